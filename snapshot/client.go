@@ -1,0 +1,37 @@
+package snapshot
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Client is a user name and the product part of its user agent.
+type Client struct {
+	User  string `json:"user"`
+	Agent string `json:"agent"`
+}
+
+// Compare orders by user, then by agent.
+func (c Client) Compare(other Client) int {
+	return cmp.Or(cmp.Compare(c.User, other.User), cmp.Compare(c.Agent, other.Agent))
+}
+
+// Build is one build of a client: its user name and its whole user agent.
+type Build struct {
+	User      string `json:"user"`
+	UserAgent string `json:"userAgent"`
+}
+
+// OtherClients stands for the builds past the cap on one API's callers in a day.
+var OtherClients = Build{User: "(other clients)"}
+
+// Client cuts the user agent down to its product, as the API server does to name a field manager.
+func (b Build) Client() Client {
+	product, _, _ := strings.Cut(b.UserAgent, "/")
+	return Client{User: b.User, Agent: product}
+}
+
+// Compare orders by user, then by user agent.
+func (b Build) Compare(other Build) int {
+	return cmp.Or(cmp.Compare(b.User, other.User), cmp.Compare(b.UserAgent, other.UserAgent))
+}

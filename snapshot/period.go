@@ -1,0 +1,91 @@
+package snapshot
+
+import (
+	"slices"
+	"time"
+)
+
+// Period is a stretch of time, both ends included. The zero Period is empty.
+type Period struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// IsZero reports whether the period is empty.
+func (p Period) IsZero() bool { return p.To.IsZero() }
+
+// Join returns the shortest period that holds both.
+func (p Period) Join(other Period) Period {
+	if p.IsZero() {
+		return other
+	}
+	if other.IsZero() {
+		return p
+	}
+	if other.From.Before(p.From) {
+		p.From = other.From
+	}
+	if other.To.After(p.To) {
+		p.To = other.To
+	}
+	return p
+}
+
+// Holds reports whether other lies wholly within p.
+func (p Period) Holds(other Period) bool {
+	return !other.From.Before(p.From) && !other.To.After(p.To)
+}
+
+// Overlaps reports whether the periods share an instant.
+func (p Period) Overlaps(other Period) bool {
+	return !other.From.After(p.To) && !other.To.Before(p.From)
+}
+
+// Periods are in order and do not overlap.
+type Periods []Period
+
+// With returns the periods and the given ones, joining those at most slack apart.
+func (ps Periods) With(slack time.Duration, more ...Period) Periods {
+	all := slices.DeleteFunc(slices.Concat(ps, more), Period.IsZero)
+	slices.SortFunc(all, func(a, b Period) int { return a.From.Compare(b.From) })
+	var joined Periods
+	for _, period := range all {
+		if last := len(joined) - 1; last >= 0 && !period.From.After(joined[last].To.Add(slack)) {
+			joined[last] = joined[last].Join(period)
+		} else {
+			joined = append(joined, period)
+		}
+	}
+	return joined
+}
+
+// Since returns what lies at or after a time.
+func (ps Periods) Since(start time.Time) Periods {
+	var kept Periods
+	for _, period := range ps {
+		if !period.To.Before(start) {
+			if period.From.Before(start) {
+				period.From = start
+			}
+			kept = append(kept, period)
+		}
+	}
+	return kept
+}
+
+// Span runs from the start of the first period to the end of the last.
+func (ps Periods) Span() Period {
+	if len(ps) == 0 {
+		return Period{}
+	}
+	return ps[0].Join(ps[len(ps)-1])
+}
+
+// Duration is the time within the periods, without the holes between them.
+func (ps Periods) Duration() time.Duration {
+	var total time.Duration
+	for _, period := range ps {
+		total += period.To.Sub(period.From)
+	}
+	return total
+}

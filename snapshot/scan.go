@@ -1,0 +1,120 @@
+package snapshot
+
+import "time"
+
+// Scan is the evidence read from a cluster's current state. Unlike a tally it does
+// not accumulate: each scan replaces the last.
+type Scan struct {
+	Coverage []Coverage `json:"coverage"`
+	// Scope names the namespaces that were scanned, or is empty for the whole cluster.
+	Scope      []string        `json:"scope,omitempty"`
+	Namespaces []Namespace     `json:"namespaces,omitempty"`
+	Lists      []ObjectList    `json:"lists,omitempty"`
+	Admission  []AdmissionRule `json:"admission,omitempty"`
+	Releases   []HelmRelease   `json:"releases,omitempty"`
+	// Requested are the deprecated APIs that the API server's metrics show calls to.
+	Requested []API `json:"requested,omitempty"`
+	// Counted are the calls that OpenShift's APIRequestCount objects show.
+	Counted []CountedCalls `json:"counted,omitempty"`
+}
+
+// Namespace is kept for its labels, which can name an owner.
+type Namespace struct {
+	Name   string `json:"name"`
+	Labels Labels `json:"labels,omitempty"`
+}
+
+// ObjectList is the objects of one resource.
+type ObjectList struct {
+	ResourceID
+	// Problem is why the resource could not be listed. The rest is then from an earlier scan, if any.
+	Problem string `json:"problem,omitempty"`
+	Count   int    `json:"count"`
+	// Writers sums up the writes to all objects, named or not.
+	Writers []Writer `json:"writers,omitempty"`
+	// Objects leaves out those that involve nothing but built-in GA versions.
+	Objects []Object `json:"objects,omitempty"`
+}
+
+// Writer is a field manager whose newest write to some objects used one version.
+type Writer struct {
+	Manager    string       `json:"manager"`
+	APIVersion GroupVersion `json:"apiVersion"`
+	Objects    int          `json:"objects"`
+	Period     Period       `json:"period,omitzero"`
+}
+
+// Object is the part of an object's metadata that involves API versions or ownership.
+type Object struct {
+	ObjectName
+	Labels    Labels    `json:"labels,omitempty"`
+	ManagedBy ManagedBy `json:"managedBy,omitzero"`
+	// Writes are the managedFields entries, in their order on the object.
+	Writes []Write `json:"writes,omitempty"`
+	// LastApplied is the apiVersion in kubectl's annotation, of which nothing else is kept.
+	LastApplied GroupVersion `json:"lastApplied,omitzero"`
+	Owners      []Owner      `json:"owners,omitempty"`
+}
+
+// Write is one managedFields entry.
+type Write struct {
+	Manager     string       `json:"manager"`
+	Applied     bool         `json:"applied,omitempty"`
+	Subresource string       `json:"subresource,omitempty"`
+	APIVersion  GroupVersion `json:"apiVersion"`
+	Time        time.Time    `json:"time,omitzero"`
+}
+
+// Owner is one owner reference.
+type Owner struct {
+	Type
+	Name string `json:"name"`
+}
+
+// AdmissionRule is one rule of a webhook, an admission policy or a policy's binding.
+type AdmissionRule struct {
+	// Holder and Name identify the object that has the rule; Webhook is the entry within it.
+	Holder    ResourceID `json:"holder"`
+	Name      string     `json:"name"`
+	Webhook   string     `json:"webhook,omitempty"`
+	Labels    Labels     `json:"labels,omitempty"`
+	ManagedBy ManagedBy  `json:"managedBy,omitzero"`
+	// Equivalent is set under matchPolicy: Equivalent.
+	Equivalent bool     `json:"equivalent,omitempty"`
+	Groups     []string `json:"groups"`
+	Versions   []string `json:"versions"`
+	Resources  []string `json:"resources"`
+	Operations []string `json:"operations"`
+}
+
+// HelmRelease is the revision of a release that Helm would upgrade from.
+type HelmRelease struct {
+	ObjectName
+	Revision  int        `json:"revision"`
+	Status    string     `json:"status"`
+	Time      time.Time  `json:"time,omitzero"`
+	Labels    Labels     `json:"labels,omitempty"`
+	ManagedBy ManagedBy  `json:"managedBy,omitzero"`
+	Manifests []Manifest `json:"manifests,omitempty"`
+}
+
+// CountedCalls is calls that the cluster counted itself, over its last 24 hours.
+type CountedCalls struct {
+	Build    Build  `json:"build"`
+	API      API    `json:"api"`
+	Verbs    Verbs  `json:"verbs"`
+	Requests uint64 `json:"requests"`
+	Period   Period `json:"period"`
+}
+
+// Manifest is the head of one object in a file or a Helm release.
+type Manifest struct {
+	Type
+	ObjectName
+	File      string    `json:"file,omitempty"`
+	Line      int       `json:"line,omitempty"`
+	Labels    Labels    `json:"labels,omitempty"`
+	ManagedBy ManagedBy `json:"managedBy,omitzero"`
+	// Hooks are the Helm events on which the object is created, if it is a hook.
+	Hooks []string `json:"hooks,omitempty"`
+}
