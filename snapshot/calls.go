@@ -74,11 +74,7 @@ func (c *Calls) Merge(other *Calls) {
 	c.Deprecated = c.Deprecated || other.Deprecated
 	c.MoreTouched = c.MoreTouched || other.MoreTouched
 	for _, from := range other.Days {
-		day := c.day(from.From)
-		day.Period = day.Join(from.Period)
-		day.Verbs |= from.Verbs
-		day.Outcomes |= from.Outcomes
-		day.Requests.Merge(from.Requests)
+		c.day(from.From).merge(from)
 	}
 	for _, touch := range other.Touched {
 		c.Touch(touch)

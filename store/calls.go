@@ -1,0 +1,133 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"recorder/snapshot"
+)
+
+// Calls returns the days that have a call at or after since, for the APIs that keep
+// accepts; a nil keep accepts all. The coverage is always that of the whole history.
+//
+// The tally is for reading: most of its days are sealed, and know only their counts.
+func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot.Tally, error) {
+	recent := filter(r.head.Segments, func(s segment) bool { return s.Last >= snapshot.DayNumber(since) })
+	tally, err := r.merged(recent, selection{since: since, keep: keep})
+	if err != nil {
+		return nil, err
+	}
+	audit := r.head.Audit
+	tally.Coverage = snapshot.AuditCoverage{Logged: slices.Clone(audit.Logged), Reads: slices.Clone(audit.Reads), Damaged: slices.Clone(audit.Damaged)}
+	return tally, nil
+}
+
+// merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
+func (r *Reader) merged(segments []segment, want selection) (*snapshot.Tally, error) {
+	segments = slices.SortedFunc(slices.Values(segments), func(a, b segment) int {
+		return cmp.Or(a.First-b.First, a.Number-b.Number)
+	})
+	days := 0
+	for i, s := range segments {
+		if i == 0 || !s.overlaps(segments[i-1]) {
+			days += s.Last - max(s.First, snapshot.DayNumber(want.since)) + 1
+		}
+	}
+
+	// Open segments that share a day are merged exactly, by their ids, before they meet a sealed count.
+	tally, shared := &snapshot.Tally{}, &snapshot.Tally{}
+	for _, s := range segments {
+		into, wanted := tally, want
+		if !s.Sealed && slices.ContainsFunc(segments, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) }) {
+			into, wanted.ids = shared, true
+		}
+		err := r.get(s.key(), func(payload []byte) error {
+			return s.decode(payload, wanted, func(row *snapshot.Calls) {
+				calls := into.Of(row.Build, row.API)
+				if calls.Days == nil && len(row.Days) > 1 {
+					// Growing by steps would cost more than the decoding. A passing caller gets less room.
+					calls.Days = make([]snapshot.Day, 0, min(days, max(len(row.Days), len(row.Days)*days/max(1, s.Last-max(s.First, snapshot.DayNumber(want.since))+1))))
+				}
+				extend(calls, row)
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if shared.Len() == 0 {
+		return tally, nil
+	}
+	for _, row := range capped(shared).Rows() {
+		extend(tally.Of(row.Build, row.API), row)
+	}
+	return capped(tally), nil
+}
+
+// extend is Merge, but takes over the requests of days that come after all of its own.
+func extend(calls, row *snapshot.Calls) {
+	rest := *row
+	if n := len(calls.Days); n == 0 || snapshot.DayNumber(calls.Days[n-1].From) < snapshot.DayNumber(row.Days[0].From) {
+		calls.Days, rest.Days = append(calls.Days, row.Days...), nil
+	}
+	calls.Merge(&rest)
+}
+
+func filter(segments []segment, keep func(segment) bool) []segment {
+	return slices.DeleteFunc(slices.Clone(segments), func(s segment) bool { return !keep(s) })
+}
+
+// maxBuilds bounds the builds that are told apart for one API on one day.
+const maxBuilds = 2500
+
+// byDay splits a tally into days, which share its requests. Past maxBuilds, the builds that sort
+// last become OtherClients: the same choice in any order of arrival.
+func byDay(tally *snapshot.Tally) map[int]*snapshot.Tally {
+	type apiDay struct {
+		api snapshot.API
+		day int
+	}
+	days, builds := map[int]*snapshot.Tally{}, map[apiDay]int{}
+	for _, row := range tally.Rows() {
+		for i := range row.Days {
+			number := snapshot.DayNumber(row.Days[i].From)
+			if days[number] == nil {
+				days[number] = &snapshot.Tally{}
+			}
+			part := *row
+			part.Days, part.Touched = row.Days[i:i+1:i+1], nil
+			for _, touch := range row.Touched {
+				if snapshot.DayNumber(touch.Last) == number {
+					part.Touched = append(part.Touched, touch)
+				}
+			}
+			if slot := (apiDay{row.API, number}); row.Build != snapshot.OtherClients && builds[slot] < maxBuilds {
+				builds[slot]++
+				*days[number].Of(row.Build, row.API) = part
+			} else {
+				days[number].Of(snapshot.OtherClients, row.API).Merge(&part)
+			}
+		}
+	}
+	return days
+}
+
+// capped applies maxBuilds to a tally that was merged from several segments.
+func capped(tally *snapshot.Tally) *snapshot.Tally {
+	if tally.Len() <= maxBuilds {
+		return tally
+	}
+	rows, crowded := tally.Rows(), false
+	for i := maxBuilds; i < len(rows) && !crowded; i++ {
+		crowded = rows[i].API == rows[i-maxBuilds].API
+	}
+	if !crowded {
+		return tally
+	}
+	result := &snapshot.Tally{}
+	for _, day := range byDay(tally) {
+		result.Merge(day)
+	}
+	return result
+}

@@ -1,0 +1,158 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"recorder/snapshot"
+)
+
+// index finds the surface of any moment without a replay. It is derived from the log alone.
+type index struct {
+	Moments []indexedMoment `json:"moments"`
+	// Subjects lists the sequence numbers of the events on each group and resource. A delete's is negated.
+	Subjects map[string][]int `json:"subjects"`
+}
+
+type indexedMoment struct {
+	snapshot.Moment
+	Sequence int `json:"sequence"`
+}
+
+func newIndex() *index { return &index{Subjects: map[string][]int{}} }
+
+// add takes in the next event, and refuses one that cannot follow those before it.
+func (x *index) add(sequence int, e *event) error {
+	switch subject, put := e.subject(); {
+	case put:
+		x.Subjects[subject] = append(x.Subjects[subject], sequence)
+	case subject != "":
+		x.Subjects[subject] = append(x.Subjects[subject], -sequence)
+	case e.Pruned != nil && len(x.Moments) > 0:
+		return errors.New("an event after the first observation is marked as pruned")
+	case e.Observation != nil:
+		if e.Observation.Number <= x.newest().Number {
+			return fmt.Errorf("observation %d is out of order", e.Observation.Number)
+		}
+		if e.Observation.Surface != x.fingerprint(sequence) {
+			return fmt.Errorf("the events before observation %d do not add up to its surface", e.Observation.Number)
+		}
+		x.Moments = append(x.Moments, indexedMoment{e.Observation.Moment, sequence})
+	}
+	return nil
+}
+
+func (x *index) newest() indexedMoment {
+	if len(x.Moments) == 0 {
+		return indexedMoment{}
+	}
+	return x.Moments[len(x.Moments)-1]
+}
+
+// inForce lists, in order, the puts that make up the surface after an event.
+func (x *index) inForce(sequence int) []int {
+	puts := make([]int, 0, len(x.Subjects))
+	for _, events := range x.Subjects {
+		before := sort.Search(len(events), func(i int) bool { return max(events[i], -events[i]) > sequence })
+		if before > 0 && events[before-1] > 0 {
+			puts = append(puts, events[before-1])
+		}
+	}
+	slices.Sort(puts)
+	return puts
+}
+
+func (x *index) fingerprint(sequence int) hash {
+	var puts []byte
+	for _, put := range x.inForce(sequence) {
+		puts = binary.BigEndian.AppendUint64(puts, uint64(put))
+	}
+	return sha256.Sum256(puts)
+}
+
+func (r *Reader) loadIndex() (*index, error) {
+	if r.index == nil && r.head.Index == 0 {
+		r.index = newIndex()
+	}
+	if r.index == nil {
+		loaded, err := getDocument[index](r, numbered(indexKind, r.head.Index))
+		if err != nil {
+			return nil, err
+		}
+		r.index = &loaded
+	}
+	return r.index, nil
+}
+
+// Timeline returns when the history looked at its cluster.
+func (r *Reader) Timeline() (snapshot.Timeline, error) {
+	index, err := r.loadIndex()
+	if err != nil {
+		return snapshot.Timeline{}, err
+	}
+	timeline := snapshot.Timeline{LastSeen: r.head.LastSeen, Gaps: slices.Clone(r.head.Gaps)}
+	for _, moment := range index.Moments {
+		timeline.Moments = append(timeline.Moments, moment.Moment)
+	}
+	return timeline, nil
+}
+
+// Surface returns what the cluster served at a moment; number 0 gives the empty surface
+// before the first. Surfaces from one Reader share the *Resource of an unchanged record.
+func (r *Reader) Surface(number int) (snapshot.Surface, error) {
+	if number == 0 {
+		return snapshot.NewSurface(), nil
+	}
+	index, err := r.loadIndex()
+	if err != nil {
+		return snapshot.Surface{}, err
+	}
+	at, found := slices.BinarySearchFunc(index.Moments, number, func(m indexedMoment, number int) int { return m.Number - number })
+	if !found {
+		return snapshot.Surface{}, fmt.Errorf("%s has no observation %d; `recorder log` shows those that it has", r.path, number)
+	}
+	puts := index.inForce(index.Moments[at].Sequence)
+	surface := snapshot.Surface{
+		Release:   index.Moments[at].Release,
+		Groups:    map[string]snapshot.Group{},
+		Resources: make(map[snapshot.ResourceID]*snapshot.Resource, len(puts)),
+	}
+	for _, sequence := range puts {
+		switch e, err := r.sharedEvent(sequence); {
+		case err != nil:
+			return snapshot.Surface{}, err
+		case e.PutResource != nil:
+			surface.Resources[e.PutResource.ResourceID] = e.PutResource
+		case e.PutGroup != nil:
+			surface.Groups[e.PutGroup.Name] = *e.PutGroup
+		default:
+			return snapshot.Surface{}, damaged(r.path, fmt.Errorf("the index takes event %d for a put", sequence))
+		}
+	}
+	return surface, nil
+}
+
+// sharedEvent decodes each event once.
+func (r *Reader) sharedEvent(sequence int) (*event, error) {
+	if e, ok := r.events[sequence]; ok {
+		return e, nil
+	}
+	e, _, err := r.readEvent(sequence)
+	if err != nil {
+		return nil, err
+	}
+	if r.events == nil {
+		r.events = map[int]*event{}
+	}
+	r.events[sequence] = e
+	return e, nil
+}
+
+// Schema returns the JSON of a schema that some surface refers to. It is safe for concurrent use.
+func (r *Reader) Schema(digest snapshot.Digest) ([]byte, error) {
+	return r.getCompressed(schemaKey(digest))
+}
