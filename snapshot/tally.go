@@ -43,6 +43,22 @@ func (t *Tally) Merge(other *Tally) {
 // Len counts the rows.
 func (t *Tally) Len() int { return len(t.rows) }
 
+// Size estimates the memory that the rows take, in bytes, without the text of their names.
+func (t *Tally) Size() int {
+	const perRow, perDay, perTouch, perSketch = 400, 112, 64, 1 << sketchPrecision
+	size := 0
+	for _, calls := range t.rows {
+		size += perRow + perDay*cap(calls.Days) + perTouch*cap(calls.Touched)
+		for i := range calls.Days {
+			requests := &calls.Days[i].Requests
+			if size += idBytes * cap(requests.ids); requests.sketch != nil {
+				size += perSketch
+			}
+		}
+	}
+	return size
+}
+
 // Rows lists the calls by group, resource and version name, then by build.
 func (t *Tally) Rows() []*Calls {
 	return slices.SortedFunc(maps.Values(t.rows), func(a, b *Calls) int {

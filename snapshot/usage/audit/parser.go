@@ -1,0 +1,252 @@
+package audit
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+)
+
+const (
+	unclosed fault = "the list of events is cut off"
+	notEvent fault = "not an audit event"
+)
+
+// parser finds the records in a chunk of text. They may stand one to a line, after
+// a prefix, back to back or pretty-printed, alone or in lists. A list is never held
+// whole: its brackets are passed like punctuation, so it may span any number of chunks.
+type parser struct {
+	scanner
+	position
+	// final is set if no record goes on past this chunk.
+	final bool
+	event event
+	calls []call
+	flaws []flaw
+}
+
+// position is what a parser must know of the text before its chunk.
+type position struct {
+	// lists counts those that are open.
+	lists int
+	// context is the shape of an event that does not show its own.
+	context shapes
+	// wreckage is the least indentation of the lines that belong to a broken record.
+	// It is zero unless such a record is being passed over.
+	wreckage int
+}
+
+// flaw is a record that could not be read.
+type flaw struct {
+	at  int
+	why fault
+	// inEvent is set if it is surely part of an audit log.
+	inEvent bool
+	// many is set if an unknown number of events went with it.
+	many bool
+}
+
+// parse fills in calls and flaws, and returns how much of data it has dealt with.
+// That is all of it if final is set.
+func (p *parser) parse(data []byte, from position, final bool) int {
+	*p = parser{
+		scanner: scanner{data: data, scratch: p.scratch[:0]}, position: from, final: final,
+		calls: p.calls[:0], flaws: p.flaws[:0],
+	}
+	for p.passWreckage() {
+		if p.peek(); p.at == len(data) {
+			break
+		}
+		start, before, calls, flaws := p.at, p.position, len(p.calls), len(p.flaws)
+		p.step()
+		if p.fault == "" {
+			continue
+		}
+		p.position, p.calls, p.flaws = before, p.calls[:calls], p.flaws[:flaws]
+		if !final && p.faultAt == len(data) {
+			return start
+		}
+		p.recoverFrom(start)
+	}
+	if final && p.lists > 0 {
+		p.abandonLists(len(bytes.TrimRight(data, " \t\r\n")))
+	}
+	return p.at
+}
+
+// step passes one record or one piece of punctuation.
+func (p *parser) step() {
+	p.depth, p.event = 0, event{}
+	switch p.peek() {
+	case '{':
+		start := p.at
+		p.record(start, p.enter('{'), 0)
+	case '[':
+		if p.at++; p.next() != '{' && p.next() != '[' && p.next() != ']' {
+			p.fail(notEvent)
+		}
+		p.lists++
+	case ']':
+		p.closeList()
+	case ',':
+		p.at++
+	default:
+		p.textLine()
+	}
+}
+
+// next is peek for a decision that must wait for the next chunk, if there is one.
+func (p *parser) next() byte {
+	c := p.peek()
+	if p.at == len(p.data) && !p.final {
+		p.fail(cutOff)
+	}
+	return c
+}
+
+// record reads the members of an object, or stops inside it at the start of a list of records.
+func (p *parser) record(start int, more bool, shape shapes) {
+	e, first := &p.event, len(p.calls)
+	e.shape = shape
+	for ; more; more = p.more('}') {
+		key := p.key()
+		if name := string(key); (name == "items" || name == "events" || name == "records") && p.peek() == '[' {
+			p.at++
+			p.lists, p.context = p.lists+1, eventListShape
+			return
+		}
+		p.member(key, e)
+	}
+	if e.delivery {
+		cluster := p.path(e.account, e.cluster)
+		for i := range p.calls[first:] {
+			p.calls[first+i].cluster = cluster
+		}
+	}
+	p.endRecord(start)
+	p.emit(e, start)
+}
+
+// endRecord checks what follows a record: the tail of a line that lost its head can begin with a whole object.
+func (p *parser) endRecord(start int) {
+	end := p.at
+	next := p.next()
+	if p.fault != "" || next == ']' && p.lists > 0 {
+		return
+	}
+	if p.lists > 0 && next != ',' {
+		p.abandonLists(start)
+	}
+	if next == ',' {
+		p.at++
+		end, next = p.at, p.next()
+	}
+	if next != '{' && p.at < len(p.data) && bytes.IndexByte(p.data[end:p.at], '\n') < 0 {
+		p.fail(notJSON)
+	}
+}
+
+// closeList passes the end of a list, and the rest of the object that holds it.
+func (p *parser) closeList() {
+	start := p.at
+	p.at++
+	p.lists, p.context = max(p.lists-1, 0), 0
+	if p.next() == '}' {
+		p.at++
+	} else if p.accept(',') && p.next() == '"' {
+		p.record(start, true, 0)
+	}
+}
+
+func (p *parser) abandonLists(at int) {
+	p.flaws = append(p.flaws, flaw{at: at, why: unclosed, many: true})
+	p.lists, p.context = 0, 0
+}
+
+// otherLog matches the start of a line of another log in the same stream: one that
+// CloudWatch dated, or one that the API server wrote for people.
+var otherLog = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\S+ |[IWEF]\d{4} \d\d:)`)
+
+// textLine reads a line that does not begin with JSON. CloudWatch puts a time before
+// each event, and perhaps a stream; OpenShift puts a node.
+func (p *parser) textLine() {
+	start := p.at
+	line, _, whole := bytes.Cut(p.data[start:], []byte("\n"))
+	prefix, record, found := bytes.Cut(line, []byte("{"))
+	switch {
+	case !whole && !p.final:
+		p.at = len(p.data)
+		p.fail(cutOff)
+	case found && isPrefix(prefix) && bytes.HasPrefix(bytes.TrimLeft(record, " "), []byte(`"`)):
+		p.at += len(prefix)
+		p.record(start, p.enter('{'), prefixShape(prefix))
+	case otherLog.Match(line[:min(len(line), 64)]) && !bytes.Contains(line, []byte(`"auditID"`)):
+		p.at += len(line)
+	default:
+		p.fail(notEvent)
+	}
+}
+
+// byteOrderMark is found inside a log that was put together from saved files.
+const byteOrderMark = "\uFEFF"
+
+func isPrefix(text []byte) bool {
+	words := bytes.Count(text, []byte(" ")) + bytes.Count(text, []byte("\t"))
+	return string(text) == byteOrderMark || words <= 2 && isSpace(text[len(text)-1]) && bytes.IndexByte(text, '"') < 0
+}
+
+func prefixShape(prefix []byte) shapes {
+	switch {
+	case string(prefix) == byteOrderMark:
+		return 0
+	case bytes.IndexByte(prefix, ':') > 0: // a time; no node's name has a colon
+		return s3ExportShape
+	}
+	return nodeLogShape
+}
+
+// recoverFrom notes the broken record at start, and moves to where the next one may be.
+func (p *parser) recoverFrom(start int) {
+	text := p.data[start:]
+	firstLine, rest, _ := bytes.Cut(text, []byte("\n"))
+	broken := flaw{at: start, why: p.fault, inEvent: len(p.event.id) > 0, many: p.event.delivery}
+
+	// A line that was cut before a value takes the next line for that value, so the
+	// line that was read last is read again. Going back further could take quadratic time.
+	read := bytes.TrimRight(text[:p.faultAt-start], " \t\r\n")
+	p.at, p.fault, p.wreckage = start+max(bytes.LastIndexByte(read, '\n'), 0), "", math.MaxInt
+	switch indent := indentation(rest); {
+	case indent > 0 && string(bytes.TrimSpace(firstLine)) == "{":
+		p.wreckage = indent
+	case p.lists > 0 && indent == 0: // the rest of the list is on the line that is given up
+		broken.many, p.lists, p.context = true, 0, 0
+	case p.faultAt > start+len(firstLine) && broken.why == notJSON:
+		broken.why = cutOff
+	}
+	p.flaws = append(p.flaws, broken)
+}
+
+// passWreckage passes what is left of a broken record, and reports whether the chunk holds its end.
+func (p *parser) passWreckage() bool {
+	for p.wreckage > 0 {
+		end := bytes.IndexByte(p.data[p.at:], '\n')
+		if end < 0 {
+			p.at = len(p.data)
+			return false
+		}
+		p.at += end
+		line := p.data[p.at+1:]
+		indent := indentation(line)
+		if indent == len(line) && !p.final {
+			return false
+		}
+		if p.at++; indent < p.wreckage {
+			if p.at += indent; p.wreckage < math.MaxInt {
+				p.accept('}')
+			}
+			p.wreckage = 0
+		}
+	}
+	return true
+}
+
+func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }

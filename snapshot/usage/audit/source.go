@@ -1,0 +1,111 @@
+package audit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// limits bound the memory that reading takes. Tests lower them.
+type limits struct {
+	// chunk is small enough for the text to be still in the processor's cache when it is parsed.
+	chunk, record, batch int
+}
+
+func defaultLimits() limits { return limits{chunk: 256 << 10, record: 32 << 20, batch: 32 << 20} }
+
+// source hands one input's text to workers, a chunk at a time.
+type source struct {
+	sync.Mutex
+	limits limits
+	text   io.Reader
+	// rest was read and not yet parsed. It starts on this line and at this position.
+	rest     []byte
+	line     int
+	position position
+	done     bool
+	// failure is why the text ended early, if it did.
+	failure error
+}
+
+// worker is the memory that one goroutine reuses from chunk to chunk.
+type worker struct {
+	parser
+	buffer []byte
+}
+
+// next parses one chunk and passes it to count, with its first line. It reports false when none is left.
+func (s *source) next(w *worker, count func(p *parser, line int) error) (bool, error) {
+	s.Lock()
+	unlock := sync.OnceFunc(s.Unlock)
+	defer unlock()
+	if s.done {
+		return false, nil
+	}
+	// A large record grows in rest and is dealt with under the lock, so only one is in memory at a time.
+	large := len(s.rest) > s.limits.chunk/2
+	var data []byte
+	if large {
+		data = s.fill(s.rest, min(len(s.rest)*2, s.limits.record+1))
+		defer func() { w.parser = parser{} }()
+	} else {
+		w.buffer = s.fill(append(w.buffer[:0], s.rest...), s.limits.chunk)
+		data = w.buffer
+	}
+
+	line, from, end := s.line, s.position, len(data)
+	if !s.done {
+		end = lastBoundary(data)
+	}
+	final := end > 0 || s.done
+	if s.position = (position{}); !final {
+		// Inside a long list, only parsing tells where a record ends.
+		end = w.parse(data, from, false)
+		s.position = w.position
+	}
+	s.line += bytes.Count(data[:end], []byte("\n"))
+	if len(data)-end > s.limits.record {
+		s.done = true
+		return false, fmt.Errorf("line %d: a record is %w of %d MiB; log at the Metadata level, or leave that line out", s.line, errOverLimit, s.limits.record>>20)
+	}
+	if large {
+		defer func() { s.rest = append(data[:0], data[end:]...) }()
+	} else {
+		s.rest = append(s.rest[:0], data[end:]...)
+		unlock()
+	}
+	if final {
+		w.parse(data[:end], from, true)
+	}
+	return true, count(&w.parser, line)
+}
+
+// fill reads until data has the given size, or the text ends.
+func (s *source) fill(data []byte, size int) []byte {
+	data = slices.Grow(data, size-len(data))
+	for len(data) < size && !s.done {
+		n, err := s.text.Read(data[len(data):size])
+		data, s.done = data[:len(data)+n], err != nil
+		if !errors.Is(err, io.EOF) {
+			s.failure = err
+		}
+	}
+	return data
+}
+
+// lastBoundary finds the last line that surely starts a new record, or returns zero.
+// A string holds no line break, and inside a document only a comma, a bracket or a
+// space can follow a closing brace, so this needs no knowledge of what came before.
+func lastBoundary(data []byte) int {
+	for at := len(data) - 1; at > 0; {
+		at = bytes.LastIndexByte(data[:at], '\n')
+		if at > 0 && strings.IndexByte(" \t\r\n,]}", data[at+1]) < 0 && bytes.HasSuffix(bytes.TrimRight(data[:at], "\r"), []byte("}")) {
+			return at + 1
+		}
+	}
+	return 0
+}
