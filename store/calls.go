@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -25,29 +24,25 @@ func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot
 
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
 func (r *Reader) merged(segments []segment, want selection) (*snapshot.Tally, error) {
-	segments = slices.SortedFunc(slices.Values(segments), func(a, b segment) int {
-		return cmp.Or(a.First-b.First, a.Number-b.Number)
-	})
-	days := 0
-	for i, s := range segments {
-		if i == 0 || !s.overlaps(segments[i-1]) {
-			days += s.Last - max(s.First, snapshot.DayNumber(want.since)) + 1
-		}
+	segments = slices.Concat(runs(segments)...)
+	ahead := 0
+	for _, s := range segments {
+		ahead += s.daysSince(want.since)
 	}
 
 	// Open segments that share a day are merged exactly, by their ids, before they meet a sealed count.
 	tally, shared := &snapshot.Tally{}, &snapshot.Tally{}
 	for _, s := range segments {
-		into, wanted := tally, want
+		into, wanted, days := tally, want, max(1, s.daysSince(want.since))
 		if !s.Sealed && slices.ContainsFunc(segments, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) }) {
 			into, wanted.ids = shared, true
 		}
 		err := r.get(s.key(), func(payload []byte) error {
 			return s.decode(payload, wanted, func(row *snapshot.Calls) {
 				calls := into.Of(row.Build, row.API)
-				if calls.Days == nil && len(row.Days) > 1 {
-					// Growing by steps would cost more than the decoding. A passing caller gets less room.
-					calls.Days = make([]snapshot.Day, 0, min(days, max(len(row.Days), len(row.Days)*days/max(1, s.Last-max(s.First, snapshot.DayNumber(want.since))+1))))
+				if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
+					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
+					calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
 				}
 				extend(calls, row)
 			})
@@ -55,6 +50,7 @@ func (r *Reader) merged(segments []segment, want selection) (*snapshot.Tally, er
 		if err != nil {
 			return nil, err
 		}
+		ahead -= s.daysSince(want.since)
 	}
 	if shared.Len() == 0 {
 		return tally, nil
@@ -74,10 +70,6 @@ func extend(calls, row *snapshot.Calls) {
 	calls.Merge(&rest)
 }
 
-func filter(segments []segment, keep func(segment) bool) []segment {
-	return slices.DeleteFunc(slices.Clone(segments), func(s segment) bool { return !keep(s) })
-}
-
 // maxBuilds bounds the builds that are told apart for one API on one day.
 const maxBuilds = 2500
 
@@ -90,18 +82,21 @@ func byDay(tally *snapshot.Tally) map[int]*snapshot.Tally {
 	}
 	days, builds := map[int]*snapshot.Tally{}, map[apiDay]int{}
 	for _, row := range tally.Rows() {
+		touched := make([][]snapshot.Touch, max(1, len(row.Days)))
+		for _, touch := range row.Touched {
+			i := len(touched) - 1
+			for i > 0 && touch.Last.Before(row.Days[i].From) {
+				i--
+			}
+			touched[i] = append(touched[i], touch)
+		}
 		for i := range row.Days {
 			number := snapshot.DayNumber(row.Days[i].From)
 			if days[number] == nil {
 				days[number] = &snapshot.Tally{}
 			}
 			part := *row
-			part.Days, part.Touched = row.Days[i:i+1:i+1], nil
-			for _, touch := range row.Touched {
-				if snapshot.DayNumber(touch.Last) == number {
-					part.Touched = append(part.Touched, touch)
-				}
-			}
+			part.Days, part.Touched = row.Days[i:i+1:i+1], touched[i]
 			if slot := (apiDay{row.API, number}); row.Build != snapshot.OtherClients && builds[slot] < maxBuilds {
 				builds[slot]++
 				*days[number].Of(row.Build, row.API) = part

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -22,29 +21,12 @@ const (
 func (w *Writer) AddTally(tally *snapshot.Tally, now time.Time) error {
 	days := byDay(tally)
 	for _, number := range slices.Sorted(maps.Keys(days)) {
-		if err := checkDays(days[number]); err != nil {
-			return err
-		}
 		if err := w.putSegment(days[number], false, now); err != nil {
 			return err
 		}
 	}
 	w.head.Audit.Merge(tally.Coverage)
 	return w.tidy(now, newestOfPile)
-}
-
-// checkDays refuses times that a segment cannot hold.
-func checkDays(tally *snapshot.Tally) error {
-	for _, row := range tally.Rows() {
-		for i, day := range row.Days {
-			number := snapshot.DayNumber(day.From)
-			if day.From.Unix() < 0 || day.To.Before(day.From) || snapshot.DayNumber(day.To) != number ||
-				i > 0 && snapshot.DayNumber(row.Days[i-1].From) >= number {
-				return fmt.Errorf("the calls of %q on %q from %s to %s are not those of one day since 1970, in order", row.Build.User, row.API, day.From, day.To)
-			}
-		}
-	}
-	return nil
 }
 
 // CompactCalls merges the segments of each day, which makes reading them cheaper. Call it when an ingest ends.
@@ -102,10 +84,3 @@ func (w *Writer) rewrite(segments []segment, sealed bool) error {
 	}
 	return w.putSegment(tally, sealed, lastWritten(segments))
 }
-
-func lastWritten(segments []segment) time.Time {
-	return slices.MaxFunc(segments, func(a, b segment) int { return a.Written.Compare(b.Written) }).Written
-}
-
-// monthOf returns the number of the first day of a day's month.
-func monthOf(day int) int { return day - midnight(day).Day() + 1 }

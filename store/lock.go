@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -42,13 +41,16 @@ func await(ctx context.Context, path string, try func() (bool, error)) error {
 // others out. Whoever creates or replaces the file holds it until that is done.
 // Leaving twice is harmless.
 func enter(ctx context.Context, path string) (leave func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil {
+		return nil, unwritable(path, err)
+	}
 	return takeTurn(ctx, path, os.O_CREATE|os.O_RDWR)
 }
 
 // enterToRead creates nothing. Without the turnstile a reader is still safe, only not fair.
 func enterToRead(ctx context.Context, path string) (leave func(), err error) {
 	leave, err = takeTurn(ctx, path, os.O_RDONLY)
-	if _, unusable := errors.AsType[*fs.PathError](err); unusable {
+	if errors.Is(err, errUnwritable) {
 		return func() {}, nil
 	}
 	return leave, err
@@ -59,19 +61,11 @@ func takeTurn(ctx context.Context, path string, flag int) (leave func(), err err
 	err = await(ctx, path, func() (bool, error) {
 		locked, err := turnstile.TryLock()
 		if err != nil {
-			return false, unwritable(path, &fs.PathError{Op: "lock", Path: filepath.Base(turnstile.Path()), Err: cause(err)})
+			return false, unwritable(path, err)
 		}
 		return locked, nil
 	})
 	return func() { _ = turnstile.Unlock() }, err
-}
-
-// cause strips the operation and path from an error of the os package.
-func cause(err error) error {
-	if inner := errors.Unwrap(err); inner != nil {
-		return inner
-	}
-	return err
 }
 
 // resolve follows symbolic links, so that all names of a file share its locks and a prune replaces the file itself.

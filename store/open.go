@@ -36,11 +36,7 @@ func View(ctx context.Context, path string, fn func(*Reader) error) error {
 // Update calls fn in one transaction, which is on disk when Update returns nil and has
 // no effect otherwise. It creates the history if there is none.
 func Update(ctx context.Context, path string, fn func(*Writer) error) error {
-	if err := recognize(path); errors.Is(err, ErrNoHistory) {
-		if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil {
-			return unwritable(path, err)
-		}
-	} else if err != nil {
+	if err := recognize(path); err != nil && !errors.Is(err, ErrNoHistory) {
 		return err
 	}
 	leave, err := enter(ctx, path)

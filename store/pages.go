@@ -59,6 +59,7 @@ func newestMeta(file io.ReaderAt) (newest meta, intact int) {
 type pages struct {
 	meta
 	file    io.ReaderAt
+	size    int64
 	claimed []bool
 	buffers [][]byte // one for each level of the tree
 }
@@ -77,7 +78,7 @@ func checkPages(file *os.File) (*pages, error) {
 	if newest.pages < 2 || newest.pages > info.Size()/pageSize {
 		return nil, fmt.Errorf("it is cut short at %d of %d bytes", info.Size(), newest.pages*pageSize)
 	}
-	p := &pages{meta: newest, file: file, claimed: make([]bool, newest.pages)}
+	p := &pages{meta: newest, file: file, size: info.Size(), claimed: make([]bool, newest.pages)}
 	return p, p.checkTree(p.root, nil, 0)
 }
 

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,241 +32,48 @@ const secondsPerDay = 24 * 60 * 60
 
 func midnight(day int) time.Time { return time.Unix(int64(day)*secondsPerDay, 0).UTC() }
 
-// The flags of a row.
-const (
-	deprecatedFlag = 1 << iota
-	moreTouchedFlag
-)
+// monthOf returns the number of the first day of a day's month.
+func monthOf(day int) int { return day - midnight(day).Day() + 1 }
 
-// encoder appends the primitives of a segment.
-type encoder []byte
-
-func (e *encoder) number(n uint64) { *e = binary.AppendUvarint(*e, n) }
-
-func (e *encoder) text(s string) {
-	e.number(uint64(len(s)))
-	*e = append(*e, s...)
-}
-
-// block moves what inner holds to e, after its length.
-func (e *encoder) block(inner *encoder) {
-	e.number(uint64(len(*inner)))
-	*e, *inner = append(*e, *inner...), (*inner)[:0]
-}
-
-// timeUnit is the nanoseconds in the unit that the two low bits of a stored time name.
-func timeUnit(bits uint64) int64 { return [...]int64{1, 1e3, 1e6, 1e9}[bits&3] }
-
-// duration takes the coarsest unit that loses nothing.
-func (e *encoder) duration(d time.Duration) {
-	bits := uint64(3)
-	for int64(d)%timeUnit(bits) != 0 {
-		bits--
-	}
-	e.number(uint64(int64(d)/timeUnit(bits))<<2 | bits)
-}
-
-// instant writes a day number and the time since its midnight.
-func (e *encoder) instant(t time.Time, firstDay int) {
-	day := snapshot.DayNumber(t)
-	e.number(uint64(day - firstDay))
-	e.duration(t.Sub(midnight(day)))
-}
-
-func flag(set bool, value uint64) uint64 {
-	if set {
-		return value
-	}
-	return 0
-}
-
-// encode lays out rows, which are grouped by API, as two compressed streams. Counts are in
-// the first and request ids in the second, which most reads never decompress.
-func (s segment) encode(rows []*snapshot.Calls) ([]byte, error) {
-	var summary, detail, apiSummary, apiDetail, scratch encoder
-	for i, row := range rows {
-		apiSummary.text(row.Build.User)
-		apiSummary.text(row.Build.UserAgent)
-		apiSummary.number(flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag))
-		apiSummary.number(uint64(len(row.Days)))
-		for j := range row.Days {
-			day := &row.Days[j]
-			count, estimated := day.Requests.Count()
-			apiSummary.instant(day.From, s.First)
-			apiSummary.duration(day.To.Sub(day.From))
-			apiSummary.number(uint64(day.Verbs))
-			apiSummary.number(uint64(day.Outcomes))
-			apiSummary.number(count<<1 | flag(estimated, 1))
-			if !s.Sealed {
-				var err error
-				if scratch, err = day.Requests.AppendBinary(scratch); err != nil {
-					return nil, err
-				}
-				apiDetail.block(&scratch)
-			}
-		}
-		apiSummary.number(uint64(len(row.Touched)))
-		for _, touch := range row.Touched {
-			apiSummary.text(touch.Namespace)
-			apiSummary.text(touch.Name)
-			apiSummary.number(uint64(touch.Verbs))
-			apiSummary.instant(touch.Last, s.First)
-		}
-		if i+1 == len(rows) || rows[i+1].API != row.API {
-			summary.text(row.API.Group)
-			summary.text(row.API.Version)
-			summary.text(row.API.Resource)
-			summary.block(&apiSummary)
-			detail.block(&apiDetail)
-		}
-	}
-	var payload encoder
-	scratch = compress(scratch, summary)
-	payload.block(&scratch)
-	return compress(payload, detail), nil
-}
-
-// decoder reads the primitives of a segment. It panics with errSegment past its end,
-// which Reader.get reports as damage; a check after each number would double its cost.
-type decoder []byte
-
-var errSegment = errors.New("a segment of calls is malformed")
-
-func (d *decoder) number() uint64 {
-	n, size := binary.Uvarint(*d)
-	if size <= 0 {
-		panic(errSegment)
-	}
-	*d = (*d)[size:]
-	return n
-}
-
-// length reads a count of things that each take at least a byte.
-func (d *decoder) length() int {
-	n := d.number()
-	if n > uint64(len(*d)) {
-		panic(errSegment)
-	}
-	return int(n)
-}
-
-func (d *decoder) block() decoder {
-	n := d.length()
-	block := (*d)[:n]
-	*d = (*d)[n:]
-	return block
-}
-
-func (d *decoder) text() string { return string(d.block()) }
-
-func (d *decoder) nanoseconds() int64 {
-	n := d.number()
-	return int64(n>>2) * timeUnit(n)
-}
-
-func (d *decoder) instant(firstDay int) time.Time {
-	day := int64(firstDay) + int64(d.number())
-	return time.Unix(day*secondsPerDay, d.nanoseconds()).UTC()
-}
-
-// selection says what to decode. The zero selection is every count, and no request ids.
-type selection struct {
-	since time.Time
-	keep  func(snapshot.API) bool
-	ids   bool
-}
-
-// decode passes each selected row to visit, which must copy what it keeps.
-func (s segment) decode(payload decoder, want selection, visit func(*snapshot.Calls)) (err error) {
-	var summary, detail decoder
-	if summary, err = decompress(payload.block()); err != nil {
-		return err
-	}
-	if want.ids = want.ids && !s.Sealed; want.ids {
-		if detail, err = decompress(payload); err != nil {
-			return err
-		}
-	}
-	var row snapshot.Calls
-	for len(summary) > 0 {
-		row.API = snapshot.API{Group: summary.text(), Version: summary.text(), Resource: summary.text()}
-		var apiSummary, apiDetail decoder = summary.block(), nil
-		if want.ids {
-			apiDetail = detail.block()
-		}
-		if want.keep != nil && !want.keep(row.API) {
-			continue
-		}
-		for len(apiSummary) > 0 {
-			if err := s.decodeRow(&row, &apiSummary, &apiDetail, want); err != nil {
-				return err
-			}
-			if len(row.Days) > 0 {
-				visit(&row)
-			}
-		}
-	}
-	return nil
-}
-
-func (s segment) decodeRow(row *snapshot.Calls, summary, detail *decoder, want selection) error {
-	row.Build = snapshot.Build{User: summary.text(), UserAgent: summary.text()}
-	flags := summary.number()
-	row.Deprecated, row.MoreTouched = flags&deprecatedFlag != 0, flags&moreTouchedFlag != 0
-	row.Days, row.Touched = row.Days[:0], row.Touched[:0]
-	for range summary.length() {
-		from := summary.instant(s.First)
-		day := snapshot.Day{
-			Period:   snapshot.Period{From: from, To: from.Add(time.Duration(summary.nanoseconds()))},
-			Verbs:    snapshot.Verbs(summary.number()),
-			Outcomes: snapshot.Outcomes(summary.number()),
-		}
-		count := summary.number()
-		day.Requests = snapshot.SealedRequests(count>>1, count&1 != 0)
-		if want.ids {
-			// A day that was already sealed when it was added has no ids.
-			if ids := detail.block(); len(ids) > 0 {
-				if err := day.Requests.UnmarshalBinary(ids); err != nil {
-					return err
-				}
-			}
-		}
-		if !day.To.Before(want.since) {
-			row.Days = append(row.Days, day)
-		}
-	}
-	for range summary.length() {
-		touch := snapshot.Touch{
-			ObjectName: snapshot.ObjectName{Namespace: summary.text(), Name: summary.text()},
-			Verbs:      snapshot.Verbs(summary.number()),
-			Last:       summary.instant(s.First),
-		}
-		if !touch.Last.Before(want.since) {
-			row.Touched = append(row.Touched, touch)
-		}
-	}
-	return nil
+// daysSince counts the segment's days from a time on.
+func (s segment) daysSince(since time.Time) int {
+	return max(0, s.Last-max(s.First, snapshot.DayNumber(since))+1)
 }
 
 // putSegment stores a tally, unless it is empty.
 func (w *Writer) putSegment(tally *snapshot.Tally, sealed bool, written time.Time) error {
 	rows := tally.Rows()
-	var span snapshot.Period
-	for _, row := range rows {
-		span = span.Join(row.Days[0].Period).Join(row.Days[len(row.Days)-1].Period)
-		for _, touch := range row.Touched {
-			span = span.Join(snapshot.Period{From: touch.Last, To: touch.Last})
-		}
-	}
 	if len(rows) == 0 {
 		return nil
 	}
+	var span snapshot.Period
+	for _, row := range rows {
+		if !wellFormed(row.Days) {
+			return fmt.Errorf("the calls of %q on %q are not whole days since 1970, in order", row.Build.User, row.API)
+		}
+		span = span.Join(row.Days[0].Period).Join(row.Days[len(row.Days)-1].Period)
+	}
 	s := segment{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed, Written: written.UTC()}
+	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
+		return fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
+	}
 	payload, err := s.encode(rows)
 	if err != nil {
 		return err
 	}
 	return w.putEncoded(s, payload)
+}
+
+func wellFormed(days []snapshot.Day) bool {
+	previous := -1
+	for i := range days {
+		day, number := &days[i], snapshot.DayNumber(days[i].From)
+		if number <= previous || day.From.Unix() < 0 || day.To.Before(day.From) || snapshot.DayNumber(day.To) != number {
+			return false
+		}
+		previous = number
+	}
+	return len(days) > 0
 }
 
 func (w *Writer) putEncoded(s segment, payload []byte) error {
@@ -285,4 +90,41 @@ func (w *Writer) removeSegments(segments []segment) error {
 		w.head.Segments = slices.DeleteFunc(w.head.Segments, func(other segment) bool { return other.Number == s.Number })
 	}
 	return nil
+}
+
+// copySegment takes a segment from another file without decoding it.
+func (w *Writer) copySegment(from *Reader, s segment) error {
+	var payload []byte
+	err := from.get(s.key(), func(stored []byte) error {
+		payload = slices.Clone(stored)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.putEncoded(s, payload)
+}
+
+// runs groups segments so that no day is in two groups, oldest first.
+func runs(segments []segment) [][]segment {
+	var groups [][]segment
+	last := -1
+	for _, s := range slices.SortedStableFunc(slices.Values(segments), func(a, b segment) int { return a.First - b.First }) {
+		if s.First > last {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], s)
+		last = max(last, s.Last)
+	}
+	return groups
+}
+
+func isSealed(s segment) bool { return s.Sealed }
+
+func filter(segments []segment, keep func(segment) bool) []segment {
+	return slices.DeleteFunc(slices.Clone(segments), func(s segment) bool { return !keep(s) })
+}
+
+func lastWritten(segments []segment) time.Time {
+	return slices.MaxFunc(segments, func(a, b segment) int { return a.Written.Compare(b.Written) }).Written
 }

@@ -1,0 +1,112 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	"recorder/snapshot"
+)
+
+// line is one line of an export. Exactly one field is set.
+type line struct {
+	Header *headerLine `json:"header,omitempty"`
+	Schema *schemaLine `json:"schema,omitempty"`
+	// Event stays as it is stored, because the chain hashes its bytes.
+	Event   json.RawMessage `json:"event,omitempty"`
+	Segment *segmentLine    `json:"segment,omitempty"`
+	Calls   *callsLine      `json:"calls,omitempty"`
+	Scan    *snapshot.Scan  `json:"scan,omitempty"`
+	End     *endLine        `json:"end,omitempty"`
+}
+
+type headerLine struct {
+	Format int `json:"format"`
+	state
+}
+
+type schemaLine struct {
+	Digest snapshot.Digest `json:"digest"`
+	// JSON is a string, so that its bytes keep their digest and tools need not infer its shape.
+	JSON string `json:"json"`
+}
+
+// segmentLine starts the calls of one segment.
+type segmentLine struct {
+	Sealed  bool      `json:"sealed"`
+	Written time.Time `json:"written"`
+}
+
+type endLine struct {
+	Head hash `json:"head"`
+	// SHA256 is of all the lines before this one.
+	SHA256 hash `json:"sha256"`
+}
+
+type callsLine struct {
+	snapshot.Build
+	snapshot.API
+	Deprecated  bool        `json:"deprecated"`
+	Days        []dayLine   `json:"days"`
+	Touched     []touchLine `json:"touched,omitempty"`
+	MoreTouched bool        `json:"moreTouched,omitempty"`
+}
+
+type dayLine struct {
+	From      time.Time         `json:"from"`
+	To        time.Time         `json:"to"`
+	Verbs     []string          `json:"verbs"`
+	Outcomes  snapshot.Outcomes `json:"outcomes"`
+	Requests  uint64            `json:"requests"`
+	Estimated bool              `json:"estimated,omitempty"`
+	IDs       []byte            `json:"ids,omitempty"`
+}
+
+type touchLine struct {
+	snapshot.ObjectName
+	Verbs []string  `json:"verbs"`
+	Last  time.Time `json:"last"`
+}
+
+func callsLineOf(row *snapshot.Calls, sealed bool) (_ *callsLine, err error) {
+	l := &callsLine{Build: row.Build, API: row.API, Deprecated: row.Deprecated, MoreTouched: row.MoreTouched}
+	l.Days = make([]dayLine, len(row.Days))
+	for i, day := range row.Days {
+		l.Days[i] = dayLine{From: day.From, To: day.To, Verbs: day.Verbs.Names(), Outcomes: day.Outcomes}
+		l.Days[i].Requests, l.Days[i].Estimated = day.Requests.Count()
+		if !sealed {
+			if l.Days[i].IDs, err = day.Requests.AppendBinary(nil); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, touch := range row.Touched {
+		l.Touched = append(l.Touched, touchLine{touch.ObjectName, touch.Verbs.Names(), touch.Last})
+	}
+	return l, nil
+}
+
+func (l *callsLine) addTo(tally *snapshot.Tally) error {
+	row := tally.Of(l.Build, l.API)
+	row.Deprecated, row.MoreTouched = l.Deprecated, l.MoreTouched
+	for _, day := range l.Days {
+		requests := snapshot.SealedRequests(day.Requests, day.Estimated)
+		if len(day.IDs) > 0 {
+			if err := requests.UnmarshalBinary(day.IDs); err != nil {
+				return err
+			}
+		}
+		period := snapshot.Period{From: day.From, To: day.To}
+		row.Days = append(row.Days, snapshot.Day{Period: period, Verbs: parseVerbs(day.Verbs), Outcomes: day.Outcomes, Requests: requests})
+	}
+	for _, touch := range l.Touched {
+		row.Touch(snapshot.Touch{ObjectName: touch.ObjectName, Verbs: parseVerbs(touch.Verbs), Last: touch.Last})
+	}
+	return nil
+}
+
+func parseVerbs(names []string) (verbs snapshot.Verbs) {
+	for _, name := range names {
+		verbs |= snapshot.ParseVerb(name)
+	}
+	return verbs
+}

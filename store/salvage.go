@@ -1,0 +1,218 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"recorder/snapshot"
+)
+
+// doubtNote joins the Unread of every observation whose surface may depend on a lost record.
+const doubtNote = "part of the history before this observation was lost to damage"
+
+// salvager rebuilds a sound history from the records that survive in a damaged file.
+type salvager struct {
+	from *Reader
+	to   *Writer
+	// current is set if the newest head survived. An older one may name too little.
+	current bool
+	lost    []string
+}
+
+// salvageTo writes what is readable at path to a new history at draft, and says what is not.
+func salvageTo(ctx context.Context, path, draft string) (lost []string, err error) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &salvager{from: &Reader{path: path}}
+	s.gather(file)
+	if len(s.from.salvaged) == 0 {
+		return nil, fmt.Errorf("%s is %w beyond saving, or is no recorder history: it holds no readable record; restore a backup, or name another file with --db", path, ErrDamaged)
+	}
+	if s.from.salvaged[headKey] != nil {
+		if err := s.from.loadHead(); err != nil {
+			return nil, err
+		}
+	}
+	if !s.current {
+		s.lost = append(s.lost, "the newest head, so the last writes may be missing")
+		s.adoptStrays()
+	}
+	err = build(draft, draft, func(w *Writer) error {
+		s.to, w.head.state = w, s.from.head.state
+		if err := s.saveLog(ctx); err != nil {
+			return err
+		}
+		return s.saveEvidence()
+	})
+	return s.lost, err
+}
+
+// gather finds records by their frames alone, on used and free pages alike. bbolt puts each key right before its value.
+func (s *salvager) gather(file []byte) {
+	newest, intact := newestMeta(bytes.NewReader(file))
+	records, headTx := map[key][]byte{}, -1
+	for at := 0; ; at += len(frameMark) {
+		skip := bytes.Index(file[at:], []byte(frameMark))
+		if at += skip; skip < 0 || at+frameSize > len(file) {
+			break
+		}
+		k := key(file[max(0, at-int(file[at+keySizeAt])):at])
+		payload, ok := unframe(k, file[at:])
+		if !ok {
+			continue
+		}
+		value := file[at:][:frameSize+len(payload)]
+		if known, seen := records[k]; k == headKey {
+			var h struct{ Tx int }
+			if json.Unmarshal(payload, &h) == nil && h.Tx > headTx && (intact < 2 || int64(h.Tx) <= newest.tx) {
+				records[k], headTx = value, h.Tx
+			}
+		} else if seen && !bytes.Equal(known, value) {
+			records[k] = nil // one is from a write that was killed, and nothing says which
+		} else {
+			records[k] = value
+		}
+	}
+	s.from.salvaged, s.current = records, intact > 0 && int64(headTx) >= newest.tx
+}
+
+// adoptStrays adds the records that no surviving head names. Calls merge, so a stale segment does no harm.
+func (s *salvager) adoptStrays() {
+	head := &s.from.head
+	for _, k := range slices.Sorted(maps.Keys(s.from.salvaged)) {
+		var stray segment
+		scans := func(format string, into ...any) bool {
+			_, err := fmt.Sscanf(string(k), format, into...)
+			return err == nil
+		}
+		switch {
+		case scans(eventKind+"/%d", &stray.Number):
+			head.Events = max(head.Events, stray.Number)
+		case scans(scanKind+"/%d", &stray.Number):
+			head.Scan = stray.Number
+		case scans(callsKind+"/%d/%d/%d/%t", &stray.Number, &stray.First, &stray.Last, &stray.Sealed):
+			if !slices.ContainsFunc(head.Segments, func(known segment) bool { return known.Number == stray.Number }) {
+				head.Segments = append(head.Segments, stray)
+			}
+		}
+	}
+}
+
+// saveLog keeps the events before the first loss byte for byte, so a head saved before then still holds.
+func (s *salvager) saveLog(ctx context.Context) error {
+	var batch []*loggedEvent
+	lostEvents, lostSchemas, complete := 0, map[snapshot.Digest]bool{}, true
+	for sequence := 1; sequence <= s.from.head.Events; sequence++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		e, payload, err := s.from.readEvent(sequence)
+		if err != nil {
+			lostEvents, complete = lostEvents+1, false
+			continue
+		}
+		batch = append(batch, &loggedEvent{event: e, payload: payload})
+		if complete = e.Observation != nil; !complete {
+			continue
+		}
+		for _, e := range batch {
+			if err := s.saveEvent(e, lostSchemas, lostEvents > 0); err != nil {
+				return err
+			}
+		}
+		if batch = nil; !s.current {
+			s.to.head.Cluster = e.Observation.Cluster
+		}
+	}
+	if lostEvents > 0 || !complete {
+		s.lost = append(s.lost, fmt.Sprintf("%d of %d events", lostEvents+len(batch), s.from.head.Events))
+	}
+	if len(lostSchemas) > 0 {
+		s.lost = append(s.lost, fmt.Sprintf("%d of the schemas", len(lostSchemas)))
+	}
+
+	index, err := s.to.loadIndex()
+	if err != nil {
+		return err
+	}
+	if !complete || !s.current {
+		s.to.head.LastSeen = index.newest().Time // it spoke of a later surface
+	}
+	s.to.head.Notified.Through = min(s.to.head.Notified.Through, index.newest().Number)
+	return nil
+}
+
+func (s *salvager) saveEvent(e *loggedEvent, lostSchemas map[snapshot.Digest]bool, afterLoss bool) error {
+	for _, digest := range e.schemas() {
+		if schema, err := s.from.Schema(digest); err != nil {
+			lostSchemas[digest], e.payload = true, nil
+			forgetSchema(e.PutResource, digest)
+		} else if err := s.to.putSchema(digest, schema); err != nil {
+			return err
+		}
+	}
+	if e.Observation != nil && (afterLoss || len(lostSchemas) > 0) {
+		index, err := s.to.loadIndex()
+		if err != nil {
+			return err
+		}
+		e.Observation.Unread = append(e.Observation.Unread, doubtNote)
+		e.Observation.Surface, e.payload = index.fingerprint(s.to.head.Events), nil
+	}
+	if e.payload == nil {
+		return s.to.logNew(e.event)
+	}
+	return s.to.log(e.event, e.payload)
+}
+
+// forgetSchema also clears the resourceVersion, so that the next observation fetches the CRD again.
+func forgetSchema(resource *snapshot.Resource, digest snapshot.Digest) {
+	for i := range resource.Versions {
+		if resource.Versions[i].Schema == digest {
+			resource.Versions[i].Schema = ""
+		}
+	}
+	if resource.CRD != nil {
+		resource.CRD.ResourceVersion = ""
+	}
+}
+
+func (s *salvager) saveEvidence() error {
+	var unreadable snapshot.Periods
+	for _, stored := range s.from.head.Segments {
+		if _, err := s.from.merged([]segment{stored}, selection{ids: true}); err != nil {
+			unreadable = unreadable.With(time.Second, snapshot.Period{From: midnight(stored.First), To: midnight(stored.Last + 1).Add(-time.Nanosecond)})
+		} else if err := s.to.copySegment(s.from, stored); err != nil {
+			return err
+		}
+	}
+	audit := &s.to.head.Audit
+	for _, period := range unreadable {
+		s.lost = append(s.lost, fmt.Sprintf("calls from %s to %s", period.From.Format(time.DateOnly), period.To.Format(time.DateOnly)))
+		// Only what was logged is marked, so that feeding the same logs again mends it.
+		for _, logged := range audit.Logged.Since(period.From) {
+			if logged.To.After(period.To) {
+				logged.To = period.To
+			}
+			if !logged.From.After(logged.To) {
+				audit.Damaged = audit.Damaged.With(0, logged)
+			}
+		}
+	}
+	if s.from.head.Scan == 0 {
+		return nil
+	}
+	if scan, err := s.from.Scan(); err == nil {
+		return s.to.PutScan(scan)
+	}
+	s.lost = append(s.lost, "the scan")
+	return nil
+}
