@@ -1,0 +1,134 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+
+	"recorder/snapshot"
+)
+
+// CRD is a CustomResourceDefinition in a file, as an API server would hold it once applied.
+type CRD struct {
+	Place
+	Resource *snapshot.Resource
+	Schemas  snapshot.Schemas
+}
+
+// IsCRD reports whether the document is a CustomResourceDefinition.
+func (d *Document) IsCRD() bool {
+	return d.Kind == "CustomResourceDefinition" && d.APIVersion.Group == apiextensions.GroupName
+}
+
+// IsPatch reports whether a CRD is only a fragment for kustomize to merge, as in
+// the config/crd/patches folder of every kubebuilder project.
+func (d *Document) IsPatch() bool {
+	spec := child(d.root, "spec")
+	return child(spec, "names") == nil && child(spec, "group") == nil
+}
+
+// CRD defaults, checks and converts a CustomResourceDefinition. Its error is a Problem.
+func (d *Document) CRD() (*CRD, error) {
+	internal, fault := d.internalCRD()
+	if fault != nil {
+		return nil, d.invalid(fault)
+	}
+	// Only a server's own copy knows what etcd holds. Generators leave a stale status, and defaulting invents one.
+	live := internal.UID != ""
+	if !live {
+		internal.Status = apiextensions.CustomResourceDefinitionStatus{}
+	}
+	if fault := validate(internal, d.APIVersion.Version == "v1", live); fault != nil {
+		return nil, d.invalid(fault)
+	}
+	var served v1.CustomResourceDefinition
+	if err := v1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil); err != nil {
+		return nil, d.invalid(&fieldError{path: "spec", detail: "cannot be converted to v1"})
+	}
+	crd := &CRD{Place: d.Place, Schemas: snapshot.Schemas{}}
+	var err error
+	if crd.Resource, err = snapshot.FromCRD(&served, crd.Schemas); err != nil {
+		return nil, d.problem("%v", err)
+	}
+	return crd, nil
+}
+
+// internalCRD takes the server's own road, which also puts defaults, enums and examples in their one spelling.
+func (d *Document) internalCRD() (*apiextensions.CustomResourceDefinition, *fieldError) {
+	var internal apiextensions.CustomResourceDefinition
+	var err error
+	switch d.APIVersion.Version {
+	case "v1":
+		crd, fault := decode[v1.CustomResourceDefinition](d)
+		if fault != nil {
+			return nil, fault
+		}
+		v1.SetObjectDefaults_CustomResourceDefinition(crd)
+		err = v1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil)
+	case "v1beta1":
+		crd, fault := decode[v1beta1.CustomResourceDefinition](d)
+		if fault != nil {
+			return nil, fault
+		}
+		v1beta1.SetObjectDefaults_CustomResourceDefinition(crd)
+		err = v1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil)
+	default:
+		return nil, &fieldError{path: "apiVersion", detail: "must be apiextensions.k8s.io/v1 or v1beta1"}
+	}
+	if err != nil {
+		return nil, &fieldError{path: "spec", detail: "holds a default, enum or example that is not valid JSON"}
+	}
+	return &internal, nil
+}
+
+func (d *Document) invalid(fault *fieldError) Problem {
+	subject := "CRD " + cmp.Or(d.Name().Name, "with no name")
+	if rest, ok := strings.CutPrefix(fault.path, "spec.versions["); ok {
+		version, field, _ := strings.Cut(rest, "]")
+		subject += ", version " + version
+		fault.path = cmp.Or(strings.TrimPrefix(field, "."), "its entry")
+	}
+	return Place{d.File, cmp.Or(fault.line, d.Line)}.problem("%s: %v; mend it", subject, fault)
+}
+
+// CRDSet gathers CRDs, each once. The zero CRDSet is empty.
+type CRDSet struct {
+	Resources []*snapshot.Resource
+	Schemas   snapshot.Schemas
+	known     map[snapshot.ResourceID]*CRD
+}
+
+// Add keeps the first of two CRDs of one name. If they differ, it returns a Problem that names both places.
+func (s *CRDSet) Add(crd *CRD) (conflict Problem, ok bool) {
+	if first := s.known[crd.Resource.ResourceID]; first != nil {
+		if reflect.DeepEqual(definition(first.Resource), definition(crd.Resource)) {
+			return Problem{}, true
+		}
+		return crd.differs(fmt.Sprint("CRD ", crd.Resource.ResourceID), first.Place), false
+	}
+	if s.known == nil {
+		s.known, s.Schemas = map[snapshot.ResourceID]*CRD{}, snapshot.Schemas{}
+	}
+	s.known[crd.Resource.ResourceID] = crd
+	s.Resources = append(s.Resources, crd.Resource)
+	maps.Copy(s.Schemas, crd.Schemas)
+	return Problem{}, true
+}
+
+// definition leaves out what depends on the copy and not on the CRD.
+func definition(resource *snapshot.Resource) *snapshot.Resource {
+	bare := resource.Clone()
+	bare.ShortNames = append([]string{}, bare.ShortNames...)
+	bare.CRD = &snapshot.CRD{Conversion: bare.CRD.Conversion, KeepsUnknownFields: bare.CRD.KeepsUnknownFields}
+	return bare
+}
+
+func (p Place) differs(what string, first Place) Problem {
+	return p.problem("%s differs from the one at %s; give only one of them", what, first)
+}

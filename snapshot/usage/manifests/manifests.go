@@ -1,0 +1,110 @@
+// Package manifests finds the objects in files and in Helm releases. It keeps the head of
+// each, and the CRDs among them, and judges nothing.
+package manifests
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"recorder/snapshot"
+	"recorder/snapshot/files"
+)
+
+// Options says what to read besides the paths, and what to leave out.
+type Options struct {
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Exclude holds globs, matched against a path as given, its part below the folder given, and each name in that.
+	Exclude []string
+}
+
+// Problem is a file or document that may hold an object and could not be read.
+type Problem = files.Problem
+
+// Result is what the paths hold, in the order of the paths, file names and lines.
+type Result struct {
+	// Manifests holds every object, CRDs included.
+	Manifests []snapshot.Manifest
+	// CRDs holds each valid CRD once, and Schemas their schemas.
+	CRDs    []*snapshot.Resource
+	Schemas snapshot.Schemas
+	// Files held an object or a problem. PassedOver are the other YAML and JSON files.
+	Files, PassedOver int
+	// Problems make the result incomplete.
+	Problems []Problem
+}
+
+type object struct {
+	manifest snapshot.Manifest
+	crd      *files.CRD
+}
+
+// Read finds the objects under the paths: files, folders, globs and "-". It fails only
+// for a path that does not exist or holds no manifest; any other fault is a Problem.
+func Read(ctx context.Context, paths []string, options Options) (Result, error) {
+	found, err := files.Read(ctx, paths, files.Options{Stdin: options.Stdin, Exclude: options.Exclude, Wanted: "manifest"}, takeObject)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Files: found.Files, PassedOver: found.PassedOver, Problems: found.Problems}
+	result.Manifests = make([]snapshot.Manifest, len(found.Items))
+	var crds files.CRDSet
+	for i, item := range found.Items {
+		if result.Manifests[i] = item.manifest; item.crd == nil {
+			continue
+		}
+		if conflict, ok := crds.Add(item.crd); !ok {
+			result.Problems = append(result.Problems, conflict)
+		}
+	}
+	result.CRDs, result.Schemas = crds.Resources, crds.Schemas
+	for i := range result.Problems {
+		result.Problems[i].Reason += ", or leave it out with --exclude"
+	}
+	return result, nil
+}
+
+// Parse finds the objects in the manifest of a Helm release. Along with an error, it
+// returns those that it could read.
+func Parse(text []byte) ([]snapshot.Manifest, error) {
+	manifests, problems := files.Parse(text, takeManifest)
+	switch len(problems) {
+	case 0:
+		return manifests, nil
+	case 1:
+		return manifests, problems[0]
+	}
+	return manifests, fmt.Errorf("%w (the first of %d problems)", problems[0], len(problems))
+}
+
+func takeObject(d *files.Document) (found object, wanted bool, err error) {
+	found.manifest, wanted, err = takeManifest(d)
+	if d.IsCRD() && !d.IsPatch() {
+		found.crd, err = d.CRD()
+	}
+	return found, wanted, err
+}
+
+func takeManifest(d *files.Document) (snapshot.Manifest, bool, error) {
+	if !d.IsObject() {
+		return snapshot.Manifest{}, false, nil
+	}
+	labels, annotations := d.Labels(), d.Annotations()
+	manifest := snapshot.Manifest{
+		Type:       d.Type,
+		ObjectName: d.Name(),
+		File:       d.File,
+		Line:       d.Line,
+		Labels:     snapshot.LabelsOf(labels),
+		ManagedBy:  snapshot.ManagedByOf(labels, annotations),
+	}
+	// Helm trims and lower-cases the events.
+	for event := range strings.SplitSeq(annotations["helm.sh/hook"], ",") {
+		if event = strings.ToLower(strings.TrimSpace(event)); event != "" {
+			manifest.Hooks = append(manifest.Hooks, event)
+		}
+	}
+	return manifest, true, nil
+}
