@@ -21,7 +21,7 @@ type Entry struct {
 	Kind       string
 	Namespaced bool
 	// Introduced is the first release to serve the API, with 1.1 standing for 1.0 too and
-	// 1.16 for an older alpha that declares none. Removed is the first not to serve it,
+	// 1.16 for an older API of unknown age. Removed is the first not to serve it,
 	// and is only a plan if it lies after Newest. Zero means never.
 	Introduced, Deprecated, Removed snapshot.Minor
 	// ByDefault is set if the API is served without --runtime-config or a feature gate.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"recorder/snapshot"
@@ -10,12 +11,15 @@ import (
 type correction struct {
 	apiVersion string
 	// resource is empty where the fact holds for all of them.
-	resource  string
-	removed   snapshot.Minor
-	byDefault bool
+	resource            string
+	introduced, removed snapshot.Minor
+	byDefault           bool
 }
 
 // corrections were measured on real API servers with every API and feature gate on.
+//
+// One measurement is left out: a flag could revive the betas that 1.16 removed until
+// 1.18, but Kubernetes names 1.16 as their end, and so does the table.
 var corrections = []correction{
 	// The server dropped these alphas while their types stayed in k8s.io/api.
 	{apiVersion: "discovery.k8s.io/v1alpha1", removed: 17},
@@ -25,6 +29,9 @@ var corrections = []correction{
 	{apiVersion: "node.k8s.io/v1alpha1", removed: 24},
 	{apiVersion: "networking.k8s.io/v1alpha1", resource: "ipaddresses", removed: 31},
 	{apiVersion: "networking.k8s.io/v1alpha1", resource: "servicecidrs", removed: 31},
+
+	// The types came a release before the server had them.
+	{apiVersion: "flowcontrol.apiserver.k8s.io/v1alpha1", introduced: 18},
 
 	// A new version of a beta that was on before new betas were switched off.
 	{apiVersion: "flowcontrol.apiserver.k8s.io/v1beta3", byDefault: true},
@@ -42,6 +49,7 @@ func (h history) correct() error {
 			if c.removed != 0 {
 				l.remove(c.removed)
 			}
+			l.introduced = cmp.Or(c.introduced, l.introduced)
 			l.byDefault = l.byDefault || c.byDefault
 			changed = changed || *l != before
 		}
