@@ -1,0 +1,35 @@
+TOOLS = $(shell .ci/install-servers --dir)/tools/bin
+
+# A build tag only adds files, so this names their tests and packages, to run nothing twice.
+tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[ (])?$(1)\b' .)
+only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagged,$(1)) </dev/null | paste -sd'|' -))$$' \
+	$(sort $(dir $(call tagged,$(1))))
+
+.PHONY: build test race vet lint e2e lab generate
+
+build:
+	go build -o recorder ./cmd/recorder
+
+test:
+	go test ./...
+
+race:
+	go test -race ./...
+
+vet:
+	go vet ./...
+	go vet -tags e2e,lab ./...
+
+lint:
+	.ci/install-servers tools
+	"$(TOOLS)/golangci-lint" run
+
+e2e:
+	.ci/install-servers
+	go test -tags e2e -count=1 -timeout 45m $(call only,e2e)
+
+lab:
+	go test -tags e2e,lab -count=1 -timeout 30m $(call only,lab)
+
+generate:
+	go generate ./...
