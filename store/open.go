@@ -150,7 +150,7 @@ func write(db *bbolt.DB, w *Writer, fn func(*Writer) error) (err error) {
 
 // create makes a new history appear whole or not at all. The caller holds the turnstile.
 func create(path string, fn func(*Writer) error) error {
-	draft := draftOf(path)
+	draft := clearDraft(path)
 	defer func() { _ = os.Remove(draft) }()
 	if err := build(draft, path, fn); err != nil {
 		return err
@@ -158,13 +158,16 @@ func create(path string, fn func(*Writer) error) error {
 	return publish(draft, path)
 }
 
-// draftOf names the file in which a history is built. The turnstile guards it, and the
-// name is fixed so that what a crash leaves is cleared away by the next try.
-func draftOf(path string) string { return resolve(path) + ".partial" }
-
-// build writes a new history to draft. Errors speak of path.
-func build(draft, path string, fn func(*Writer) error) error {
+// clearDraft frees and returns the name under which a history is built. The turnstile
+// guards it, and it is fixed so that what a crash leaves is cleared away by the next try.
+func clearDraft(path string) string {
+	draft := resolve(path) + ".partial"
 	_ = os.Remove(draft)
+	return draft
+}
+
+// build writes a new history to draft, which is absent or empty. Errors speak of path.
+func build(draft, path string, fn func(*Writer) error) error {
 	db, err := bbolt.Open(draft, fileMode, &bbolt.Options{PageSize: pageSize, NoSync: true, NoGrowSync: true, Timeout: patience})
 	if err != nil {
 		return unwritable(path, err)

@@ -182,7 +182,7 @@ func (p *pruner) replaceFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer leave()
-	draft := draftOf(path)
+	draft := clearDraft(path)
 	defer func() { _ = os.Remove(draft) }()
 	err = read(ctx, path, path, func(r *Reader) error {
 		if err := p.plan(ctx, r); err != nil {
