@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Compare lists what changes when the schema to replaces the schema from. It refuses JSON that is
@@ -28,7 +29,9 @@ func Compare(from, to Schema) (Result, error) {
 }
 
 func (s Schema) root() (slot, error) {
-	v, err := outline(cmp.Or(string(s.JSON), "{}"))
+	// Copying the JSON would cost as much as comparing it. No string in a Result points into it.
+	text := unsafe.String(unsafe.SliceData(s.JSON), len(s.JSON))
+	v, err := outline(cmp.Or(text, "{}"))
 	return slot{v, setting{root: true, unpruned: s.KeepsUnknownFields}}, err
 }
 

@@ -74,6 +74,15 @@ func (p *pair) reportNewField(required bool) {
 	}
 }
 
+// neverSet reports whether a field is new, and stays absent from every stored object.
+func (p *pair) neverSet(name string) bool {
+	if p.from.typ() != "object" || p.from.listed(name).present() || p.from.unlisted().present() {
+		return false
+	}
+	field := p.to.listed(name)
+	return field.present() && !field.decode().hasDefault()
+}
+
 // observerOfDefault names a constraint that may fail once stored objects gain the field at p.
 // Uniqueness is not one: items that differed still differ when each gains the same new field.
 func (p *pair) observerOfDefault() string {
@@ -87,7 +96,7 @@ func (p *pair) observerOfDefault() string {
 			}
 		}
 	}
-	if p.ruleMayRead() {
+	if p.outerRuleMayRead() {
 		return "a rule"
 	}
 	return ""

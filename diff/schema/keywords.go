@@ -25,7 +25,7 @@ func (p *pair) compareType() bool {
 
 // reportRetyping reports a change that refuses no value, but gives it another type in CEL.
 func (p *pair) reportRetyping(detail string) {
-	if p.ruleMayRead() {
+	if len(p.to.rules()) > 0 || p.outerRuleMayRead() {
 		p.report(undecided, detail+"; cannot tell whether a rule still holds")
 	} else {
 		p.report(harmless, detail)

@@ -1,7 +1,9 @@
 package schema
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -33,58 +35,58 @@ func (p *pair) compareRules() (reworded bool) {
 		return false
 	}
 	from, to := p.from.rules(), p.to.rules()
+	var risky, safe, removed []string
 	for r, wording := range to {
 		was, kept := from[r]
 		switch {
 		case kept:
 			reworded = reworded || was != wording
-		case p.guardedByNewField(r):
-			p.report(harmless, "rule added for a new field: "+brief(r.expression, 80))
+		case p.alwaysPasses(r.expression):
+			safe = append(safe, r.expression)
 		default:
-			p.report(undecided, "rule added; cannot tell whether old objects pass: "+brief(r.expression, 80))
+			risky = append(risky, r.expression)
 		}
 	}
 	for r := range from {
 		if _, kept := to[r]; !kept {
-			p.report(harmless, "rule removed: "+brief(r.expression, 80))
+			removed = append(removed, r.expression)
 		}
 	}
+	p.reportRules(harmless, safe, "added, on new fields only")
+	if len(risky) == 1 && len(removed) == 1 {
+		if risky[0] == removed[0] {
+			p.report(undecided, "rule changes optionalOldSelf; cannot tell whether old objects pass: "+brief(risky[0], 80))
+		} else {
+			p.report(undecided, transition("rule", removed[0], risky[0])+"; cannot tell whether old objects pass")
+		}
+		return reworded
+	}
+	p.reportRules(undecided, risky, "added; cannot tell whether old objects pass")
+	p.reportRules(harmless, removed, "removed")
 	return reworded
 }
 
-var (
-	// guard matches the two usual ways to write a rule that passes unless a field is set. The rest
-	// holds no "?", which could start a conditional that binds more loosely, and no comment.
-	guard = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:!has\(self\.(\w+)\)\s*\|\|[^?]*|has\(self\.(\w+)\)\s*\?[^?]*:\s*true)$`)
-	})
-	// selection matches each use of self, with the field that it selects or the method that it calls.
-	selection = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:self|oldSelf)\b(?:\.(\w+)\s*([(/])?)?`)
-	})
-)
-
-// guardedByNewField reports whether a rule passes for want of a field that no old object has.
-func (p *pair) guardedByNewField(r rule) bool {
-	match := guard().FindStringSubmatch(r.expression)
-	return match != nil && !strings.Contains(r.expression, "//") && p.neverSet(match[1]+match[2])
+// reportRules makes one change of many rules, since a field can gain a dozen at once.
+func (p *pair) reportRules(c class, expressions []string, what string) {
+	switch n := len(expressions); {
+	case n == 1:
+		p.report(c, fmt.Sprintf("rule %s: %s", what, brief(expressions[0], 80)))
+	case n > 1:
+		p.report(c, fmt.Sprintf("%d rules %s: %s and %d more", n, what, brief(slices.Min(expressions), 64), n-1))
+	}
 }
 
-// neverSet reports whether a field is new, and stays absent from every stored object.
-func (p *pair) neverSet(name string) bool {
-	if p.from.typ() != "object" || p.from.listed(name).present() || p.from.unlisted().present() {
-		return false
-	}
-	field := p.to.listed(name)
-	return field.present() && !field.decode().hasDefault()
+// selection matches each use of self, with the field that it selects or the method that it calls.
+var selection = lazily(`\b(?:self|oldSelf)\b(?:\.(\w+)\s*([(/])?)?`)
+
+// lazily keeps the compiling of a regular expression out of the program's start.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// ruleMayRead reports whether a rule of the new schema may depend on the value at p. A rule that
-// only ever selects other fields of self cannot.
-func (p *pair) ruleMayRead() bool {
-	if len(p.to.rules()) > 0 && p.from.object != nil {
-		return true
-	}
+// outerRuleMayRead reports whether a rule above p, in the new schema, may depend on the value at p.
+// A rule that only ever selects other fields of self cannot.
+func (p *pair) outerRuleMayRead() bool {
 	for below := p; below.parent != nil; below = below.parent {
 		for r := range below.parent.to.rules() {
 			for _, use := range selection().FindAllStringSubmatch(r.expression, -1) {
