@@ -1,7 +1,7 @@
 TOOLS = $(shell .ci/install-servers --dir)/tools/bin
 
 # A build tag only adds files, so this names their tests and packages, to run nothing twice.
-tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[ (])?$(1)\b' .)
+tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[^![:alnum:]])?$(1)\b' .)
 only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagged,$(1)) </dev/null | paste -sd'|' -))$$' \
 	$(sort $(dir $(call tagged,$(1))))
 
