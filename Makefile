@@ -8,7 +8,7 @@ only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagge
 .PHONY: build test race vet lint e2e lab generate
 
 build:
-	go build -o recorder ./cmd/recorder
+	go build -o bin/recorder ./cmd/recorder
 
 test:
 	go test ./...
