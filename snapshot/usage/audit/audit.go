@@ -58,7 +58,7 @@ func Parse(data []byte, into *snapshot.Tally) (Summary, error) {
 	if err := from.check(); err != nil {
 		return Summary{}, err
 	}
-	held.countFlaws(p.flaws, data, 1)
+	held.countDamage(p, 1)
 	newBatch(into).add(p.calls)
 	ledger.add(&held)
 	summary, coverage := ledger.close()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -48,25 +47,29 @@ func (p *parser) emit(e *event, start int) {
 	if e.fault == "" && len(e.id) == 0 && len(e.received) == 0 {
 		return
 	}
-	var received time.Time
+	micros := p.clock.micros(e.received)
 	switch {
 	case e.fault != "":
-	case received.UnmarshalText(e.received) != nil || received.Unix() <= 0:
+	case micros <= 0:
 		e.fault = noTime
 	case len(e.verb) == 0:
 		e.fault = noVerb
 	default:
-		p.add(e, received)
+		p.add(e, micros)
 		return
 	}
-	p.flaws = append(p.flaws, flaw{at: start, why: e.fault, inEvent: len(e.id) > 0})
+	p.note(start, e.fault, e)
 }
 
 func (p *parser) unwrap(e *event) {
 	shape := e.shape
 	e.fault = p.within(e.wrapped, func() {
-		for key := range p.members() {
-			if string(key) == "logEvents" { // a delivery does not nest
+		more := p.enter('{')
+		if more && p.usualMembers(e) {
+			more = p.more('}')
+		}
+		for ; more; more = p.more('}') {
+			if key := p.key(); string(key) == "logEvents" { // a delivery does not nest
 				p.skip()
 			} else {
 				p.member(key, e)
@@ -78,10 +81,10 @@ func (p *parser) unwrap(e *event) {
 	}
 }
 
-func (p *parser) add(e *event, received time.Time) {
+func (p *parser) add(e *event, micros int64) {
 	p.calls = append(p.calls, call{})
 	c := &p.calls[len(p.calls)-1]
-	c.micros, c.cluster, c.shape = received.UnixMicro(), e.cluster, cmp.Or(e.shape, p.context, plainShape)
+	c.micros, c.cluster, c.shape = micros, e.cluster, cmp.Or(e.shape, p.context, plainShape)
 	if len(e.resource) == 0 || len(e.version) == 0 {
 		return
 	}

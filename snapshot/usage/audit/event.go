@@ -32,11 +32,56 @@ type event struct {
 	fault fault
 }
 
+// usualMembers reads members for as long as they come in kube-apiserver's own order
+// and spelling, and reports whether it read any. It does nothing that member would not:
+// it only saves the search for each key, which is half the cost of a line.
+func (p *parser) usualMembers(e *event) bool {
+	if !p.take(`"kind":"Event","apiVersion":"audit.k8s.io/v1","level":`) {
+		return false
+	}
+	p.skip()
+	if p.take(`,"auditID":`) {
+		e.id = p.text()
+	}
+	if p.take(`,"stage":`) {
+		p.stage(e)
+	}
+	if p.take(`,"requestURI":`) {
+		p.skip()
+	}
+	if p.take(`,"verb":`) {
+		e.verb = p.text()
+	}
+	if p.take(`,"user":`) {
+		p.user(e)
+	}
+	if p.take(`,"sourceIPs":`) {
+		p.skip()
+	}
+	if p.take(`,"userAgent":`) {
+		e.agent = p.text()
+	}
+	if p.take(`,"objectRef":`) {
+		p.objectRef(e)
+	}
+	if p.take(`,"responseStatus":`) {
+		p.responseStatus(e)
+	}
+	if p.take(`,"requestReceivedTimestamp":`) {
+		e.received = p.text()
+	}
+	if p.take(`,"stageTimestamp":`) {
+		p.skip()
+	}
+	if p.take(`,"annotations":`) {
+		p.annotations(e)
+	}
+	return true
+}
+
 // member reads one member of an event as kube-apiserver writes it, and leaves the rest to the providers.
 func (p *parser) member(key []byte, e *event) {
 	switch string(key) {
-	case "kind", "apiVersion", "level", "requestURI", "sourceIPs", "stageTimestamp":
-		p.skip()
 	case "auditID":
 		e.id = p.text()
 	case "stage":

@@ -27,7 +27,7 @@ type Input struct {
 // patterns, and "-" for stdin. A path that leads to nothing is an error.
 func Find(paths []string, stdin io.Reader) ([]Input, error) {
 	var inputs []Input
-	seen := map[string]bool{}
+	seen := map[string]int{}
 	for _, path := range paths {
 		found, err := find(path, stdin)
 		if err != nil {
@@ -37,8 +37,11 @@ func Find(paths []string, stdin io.Reader) ([]Input, error) {
 			return nil, fmt.Errorf("%s matches no file; give an audit log, a folder of them, or - for standard input", path)
 		}
 		for _, input := range found {
-			if name := filepath.Clean(input.Name); !seen[name] {
-				seen[name], inputs = true, append(inputs, input)
+			name := filepath.Clean(input.Name)
+			if at, again := seen[name]; again {
+				inputs[at].found = inputs[at].found && input.found
+			} else {
+				seen[name], inputs = len(inputs), append(inputs, input)
 			}
 		}
 	}

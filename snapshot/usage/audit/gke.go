@@ -123,7 +123,8 @@ func (e *event) setResourceName(path []byte) {
 	if string(e.group) == "core" {
 		e.group = nil
 	}
-	if sub := string(e.subresource); string(e.resource) == "namespaces" && sub != "" && sub != "status" && sub != "finalize" {
+	ofNamespace := len(e.subresource) == 0 || string(e.subresource) == "status" || string(e.subresource) == "finalize"
+	if string(e.resource) == "namespaces" && !ofNamespace {
 		e.namespace, e.resource, e.name, e.subresource = e.name, e.subresource, next(), next()
 	}
 }

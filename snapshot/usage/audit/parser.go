@@ -2,13 +2,7 @@ package audit
 
 import (
 	"bytes"
-	"math"
 	"regexp"
-)
-
-const (
-	unclosed fault = "the list of events is cut off"
-	notEvent fault = "not an audit event"
 )
 
 // parser finds the records in a chunk of text. They may stand one to a line, after
@@ -19,9 +13,14 @@ type parser struct {
 	position
 	// final is set if no record goes on past this chunk.
 	final bool
-	event event
-	calls []call
-	flaws []flaw
+	// event is the record at hand, and entry the part at hand of a delivery.
+	event, entry event
+	clock        clock
+
+	calls  []call
+	damage damage
+	// flaws are the first of the broken records.
+	flaws [maxFirstBroken]flaw
 }
 
 // position is what a parser must know of the text before its chunk.
@@ -35,33 +34,23 @@ type position struct {
 	wreckage int
 }
 
-// flaw is a record that could not be read.
-type flaw struct {
-	at  int
-	why fault
-	// inEvent is set if it is surely part of an audit log.
-	inEvent bool
-	// many is set if an unknown number of events went with it.
-	many bool
-}
-
-// parse fills in calls and flaws, and returns how much of data it has dealt with.
+// parse fills in calls and damage, and returns how much of data it has dealt with.
 // That is all of it if final is set.
 func (p *parser) parse(data []byte, from position, final bool) int {
 	*p = parser{
 		scanner: scanner{data: data, scratch: p.scratch[:0]}, position: from, final: final,
-		calls: p.calls[:0], flaws: p.flaws[:0],
+		calls: p.calls[:0],
 	}
 	for p.passWreckage() {
 		if p.peek(); p.at == len(data) {
 			break
 		}
-		start, before, calls, flaws := p.at, p.position, len(p.calls), len(p.flaws)
+		start, before, calls, damage := p.at, p.position, len(p.calls), p.damage
 		p.step()
 		if p.fault == "" {
 			continue
 		}
-		p.position, p.calls, p.flaws = before, p.calls[:calls], p.flaws[:flaws]
+		p.position, p.calls, p.damage = before, p.calls[:calls], damage
 		if !final && p.faultAt == len(data) {
 			return start
 		}
@@ -107,9 +96,12 @@ func (p *parser) next() byte {
 func (p *parser) record(start int, more bool, shape shapes) {
 	e, first := &p.event, len(p.calls)
 	e.shape = shape
+	if more && p.usualMembers(e) {
+		more = p.more('}')
+	}
 	for ; more; more = p.more('}') {
 		key := p.key()
-		if name := string(key); (name == "items" || name == "events" || name == "records") && p.peek() == '[' {
+		if (string(key) == "items" || string(key) == "events" || string(key) == "records") && p.peek() == '[' {
 			p.at++
 			p.lists, p.context = p.lists+1, eventListShape
 			return
@@ -128,19 +120,15 @@ func (p *parser) record(start int, more bool, shape shapes) {
 
 // endRecord checks what follows a record: the tail of a line that lost its head can begin with a whole object.
 func (p *parser) endRecord(start int) {
-	end := p.at
-	next := p.next()
-	if p.fault != "" || next == ']' && p.lists > 0 {
+	if p.lists > 0 {
+		if next := p.next(); next != ',' && next != ']' && p.fault == "" {
+			p.abandonLists(start)
+		}
 		return
 	}
-	if p.lists > 0 && next != ',' {
-		p.abandonLists(start)
-	}
-	if next == ',' {
-		p.at++
-		end, next = p.at, p.next()
-	}
-	if next != '{' && p.at < len(p.data) && bytes.IndexByte(p.data[end:p.at], '\n') < 0 {
+	p.accept(',')
+	end := p.at
+	if next := p.next(); next != '{' && next != '[' && p.at < len(p.data) && bytes.IndexByte(p.data[end:p.at], '\n') < 0 {
 		p.fail(notJSON)
 	}
 }
@@ -157,11 +145,6 @@ func (p *parser) closeList() {
 	}
 }
 
-func (p *parser) abandonLists(at int) {
-	p.flaws = append(p.flaws, flaw{at: at, why: unclosed, many: true})
-	p.lists, p.context = 0, 0
-}
-
 // otherLog matches the start of a line of another log in the same stream: one that
 // CloudWatch dated, or one that the API server wrote for people.
 var otherLog = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\S+ |[IWEF]\d{4} \d\d:)`)
@@ -173,6 +156,8 @@ func (p *parser) textLine() {
 	line, _, whole := bytes.Cut(p.data[start:], []byte("\n"))
 	prefix, record, found := bytes.Cut(line, []byte("{"))
 	switch {
+	case bytes.HasPrefix(line, []byte(byteOrderMark)):
+		p.at += len(byteOrderMark)
 	case !whole && !p.final:
 		p.at = len(p.data)
 		p.fail(cutOff)
@@ -191,62 +176,12 @@ const byteOrderMark = "\uFEFF"
 
 func isPrefix(text []byte) bool {
 	words := bytes.Count(text, []byte(" ")) + bytes.Count(text, []byte("\t"))
-	return string(text) == byteOrderMark || words <= 2 && isSpace(text[len(text)-1]) && bytes.IndexByte(text, '"') < 0
+	return words <= 2 && isSpace(text[len(text)-1]) && bytes.IndexByte(text, '"') < 0
 }
 
 func prefixShape(prefix []byte) shapes {
-	switch {
-	case string(prefix) == byteOrderMark:
-		return 0
-	case bytes.IndexByte(prefix, ':') > 0: // a time; no node's name has a colon
+	if bytes.IndexByte(prefix, ':') > 0 { // a time; no node's name has a colon
 		return s3ExportShape
 	}
 	return nodeLogShape
 }
-
-// recoverFrom notes the broken record at start, and moves to where the next one may be.
-func (p *parser) recoverFrom(start int) {
-	text := p.data[start:]
-	firstLine, rest, _ := bytes.Cut(text, []byte("\n"))
-	broken := flaw{at: start, why: p.fault, inEvent: len(p.event.id) > 0, many: p.event.delivery}
-
-	// A line that was cut before a value takes the next line for that value, so the
-	// line that was read last is read again. Going back further could take quadratic time.
-	read := bytes.TrimRight(text[:p.faultAt-start], " \t\r\n")
-	p.at, p.fault, p.wreckage = start+max(bytes.LastIndexByte(read, '\n'), 0), "", math.MaxInt
-	switch indent := indentation(rest); {
-	case indent > 0 && string(bytes.TrimSpace(firstLine)) == "{":
-		p.wreckage = indent
-	case p.lists > 0 && indent == 0: // the rest of the list is on the line that is given up
-		broken.many, p.lists, p.context = true, 0, 0
-	case p.faultAt > start+len(firstLine) && broken.why == notJSON:
-		broken.why = cutOff
-	}
-	p.flaws = append(p.flaws, broken)
-}
-
-// passWreckage passes what is left of a broken record, and reports whether the chunk holds its end.
-func (p *parser) passWreckage() bool {
-	for p.wreckage > 0 {
-		end := bytes.IndexByte(p.data[p.at:], '\n')
-		if end < 0 {
-			p.at = len(p.data)
-			return false
-		}
-		p.at += end
-		line := p.data[p.at+1:]
-		indent := indentation(line)
-		if indent == len(line) && !p.final {
-			return false
-		}
-		if p.at++; indent < p.wreckage {
-			if p.at += indent; p.wreckage < math.MaxInt {
-				p.accept('}')
-			}
-			p.wreckage = 0
-		}
-	}
-	return true
-}
-
-func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }

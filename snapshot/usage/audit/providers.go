@@ -49,9 +49,9 @@ func (p *parser) eksMember(key []byte, e *event) bool {
 		e.delivery = true
 		for more := p.enter('['); more; more = p.more(']') {
 			p.peek()
-			start, entry := p.at, event{shape: firehoseShape}
-			entry.wrapped = p.field("message")
-			p.emit(&entry, start)
+			start := p.at
+			p.entry = event{shape: firehoseShape, wrapped: p.field("message")}
+			p.emit(&p.entry, start)
 		}
 	default:
 		return false
@@ -68,8 +68,8 @@ func (p *parser) aksMember(key []byte, e *event) bool {
 	case "resourceId", "ResourceId", "_ResourceId":
 		e.cluster = p.text()
 	case "category", "Category", "Type":
-		log := string(p.text())
-		e.writeLog = e.writeLog || log == "kube-audit-admin" || log == "AKSAuditAdmin"
+		log := p.text()
+		e.writeLog = e.writeLog || string(log) == "kube-audit-admin" || string(log) == "AKSAuditAdmin"
 	case "AuditId":
 		e.shape, e.id = aksRowShape, p.text()
 	case "Stage":

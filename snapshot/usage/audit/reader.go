@@ -125,8 +125,8 @@ func (r *reader) drain(ctx context.Context, input io.Reader, held *account) erro
 	if raw.failure != nil || errors.Is(source.failure, errOverLimit) {
 		return source.failure
 	}
-	why := fault(fmt.Sprintf("the compressed data is cut off or damaged (%v)", source.failure))
-	held.countFlaws([]flaw{{why: why, inEvent: true, many: true}}, nil, source.line)
+	held.add(damage{broken: 1, lostEvents: true, lostMany: true})
+	held.report(source.line, fmt.Sprintf("the compressed data is cut off or damaged (%v)", source.failure))
 	return nil
 }
 
@@ -138,7 +138,7 @@ func (r *reader) count(ctx context.Context, p *parser, line int, held *account) 
 		return err
 	}
 	held.count(p.calls, &r.clusters)
-	held.countFlaws(p.flaws, p.data, line)
+	held.countDamage(p, line)
 	if len(r.clusters.chosen) > 1 { // the rest is read only to name every cluster
 		return nil
 	}

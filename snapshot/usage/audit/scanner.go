@@ -200,6 +200,15 @@ func (s *scanner) digits() {
 	}
 }
 
+// take passes the given text, if it comes next.
+func (s *scanner) take(text string) bool {
+	if rest := s.data[s.at:]; len(rest) >= len(text) && string(rest[:len(text)]) == text {
+		s.at += len(text)
+		return true
+	}
+	return false
+}
+
 func (s *scanner) accept(c byte) bool {
 	if s.at < len(s.data) && s.data[s.at] == c {
 		s.at++

@@ -59,10 +59,8 @@ type account struct {
 	shapes          shapes
 	reads           bool
 
-	broken      int
+	damage
 	firstBroken []Broken
-	// lostEvents is set if something broken was surely an audit event, lostMany if it was several.
-	lostEvents, lostMany bool
 }
 
 // count notes the calls of the wanted cluster, and blanks the others.
@@ -80,15 +78,16 @@ func (a *account) count(calls []call, from *clusters) {
 	}
 }
 
-// countFlaws notes the flaws of a chunk that starts on the given line.
-func (a *account) countFlaws(flaws []flaw, chunk []byte, line int) {
-	for i, f := range flaws {
-		a.broken++
-		a.lostEvents, a.lostMany = a.lostEvents || f.inEvent, a.lostMany || f.many
-		if i < maxFirstBroken {
-			a.firstBroken = append(a.firstBroken, Broken{a.name, line + bytes.Count(chunk[:f.at], []byte("\n")), string(f.why)})
-		}
+// countDamage notes the broken records of a chunk that starts on the given line.
+func (a *account) countDamage(p *parser, line int) {
+	a.add(p.damage)
+	for _, f := range p.flaws[:min(p.damage.broken, len(p.flaws))] {
+		a.report(line+bytes.Count(p.data[:f.at], []byte("\n")), string(f.why))
 	}
+}
+
+func (a *account) report(line int, reason string) {
+	a.firstBroken = append(a.firstBroken, Broken{a.name, line, reason})
 	slices.SortStableFunc(a.firstBroken, func(x, y Broken) int { return x.Line - y.Line })
 	a.firstBroken = a.firstBroken[:min(len(a.firstBroken), maxFirstBroken)]
 }

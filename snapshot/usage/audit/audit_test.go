@@ -1,0 +1,235 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"recorder/snapshot"
+	"recorder/snapshot/usage/audit/audittest"
+)
+
+func minutes(from, to int) snapshot.Period {
+	return snapshot.Period{From: listing(from).Received, To: listing(to).Received}
+}
+
+func TestEachInputCoversItsOwnPeriod(t *testing.T) {
+	write := listing(2000)
+	write.Verb = "delete"
+	inputs := func() []Input {
+		return []Input{
+			stream(render(t, audittest.Plain, listing(500), listing(0))),
+			stream(render(t, audittest.Plain, listing(1000), listing(1100)) + "a\nb\n"),
+			stream(render(t, audittest.Plain, write)),
+		}
+	}
+	wantEqual(t, "coverage", snapshot.AuditCoverage{
+		Logged:  snapshot.Periods{minutes(0, 500), minutes(1000, 1100), minutes(2000, 2000)},
+		Reads:   snapshot.Periods{minutes(0, 500), minutes(1000, 1100)},
+		Damaged: snapshot.Periods{minutes(1000, 1100)},
+	}, run(Options{}, defaultLimits(), inputs()...).tally.Coverage)
+
+	stated := snapshot.Periods{threeDays}
+	wantEqual(t, "stated coverage", snapshot.AuditCoverage{Logged: stated, Reads: stated, Damaged: stated},
+		run(Options{Covers: threeDays}, defaultLimits(), inputs()...).tally.Coverage)
+}
+
+func TestLogsOfWritesAreKnownAsSuch(t *testing.T) {
+	with := func(verb, subresource string) audittest.Event {
+		e := listing(1)
+		e.Verb, e.Object.Name, e.Subresource = verb, "a", subresource
+		return e
+	}
+	health := with("get", "")
+	health.API = snapshot.API{}
+	for name, log := range map[string]string{
+		"writes and watches":   render(t, audittest.Plain, with("patch", ""), with("watch", "")),
+		"an exec and a probe":  render(t, audittest.Plain, with("get", "exec"), health),
+		"GKE's activity log":   strings.ReplaceAll(render(t, audittest.GKELines, with("get", "")), "data_access", "activity"),
+		"AKS's admin category": strings.ReplaceAll(render(t, audittest.AKSEventHub, with("get", "")), "kube-audit", "kube-audit-admin"),
+		"AKS's admin table":    strings.ReplaceAll(render(t, audittest.AKSRows, with("get", "")), "AKSAudit", "AKSAuditAdmin"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := ingest(t, log)
+			wantEqual(t, "writes only", true, got.WritesOnly)
+			wantEqual(t, "coverage", snapshot.AuditCoverage{Logged: snapshot.Periods{minutes(1, 1)}}, got.tally.Coverage)
+			wantEqual(t, "writes only, with a get", false, ingest(t, log+render(t, audittest.Plain, with("get", ""))).WritesOnly)
+		})
+	}
+}
+
+func TestAMixedExportIsRefusedUntilOneClusterIsChosen(t *testing.T) {
+	prod, staging := sample(200), listing(1)
+	staging.Cluster = "Staging"
+	for shape, prefix := range map[audittest.Shape]string{
+		audittest.EKSFirehose: "111122223333/", audittest.GKEArray: "shop/europe-west1/",
+		audittest.AKSEventHub: "0000/shop/", audittest.AKSRows: "0000/shop/", audittest.AKSDiagnostics: "0000/shop/",
+	} {
+		t.Run(string(shape), func(t *testing.T) {
+			text := render(t, shape, append(slices.Clone(prod), staging)...)
+			for _, inputs := range [][]Input{{stream(text)}, {stream(render(t, shape, prod...)), stream(render(t, shape, staging))}} {
+				got := run(Options{}, tiny(), inputs...)
+				wantEqual(t, "error", error(&MixedError{[]string{prefix + "prod", prefix + "staging"}}), got.err)
+				wantEqual(t, "batches", 0, got.batches)
+			}
+			var untouched snapshot.Tally
+			if _, err := Parse([]byte(text), &untouched); err == nil || untouched.Len() > 0 {
+				t.Errorf("Parse kept %d rows, with error %v", untouched.Len(), err)
+			}
+
+			want := ingest(t, render(t, shape, staging))
+			for _, name := range []string{"STAGING", prefix + "staging"} {
+				got := run(Options{Cluster: name}, tiny(), stream(text))
+				wantSameRows(t, &want.tally, &got.tally)
+				wantEqual(t, "coverage", want.tally.Coverage, got.tally.Coverage)
+			}
+			if err := run(Options{Cluster: "aging"}, tiny(), stream(text)).err; !strings.Contains(fmt.Sprint(err), prefix+"prod") {
+				t.Errorf("an unknown cluster gave %v; want the known ones named", err)
+			}
+		})
+	}
+}
+
+func TestClustersOfOneNameInTwoProjectsAreTwo(t *testing.T) {
+	entry := render(t, audittest.GKELines, listing(1))
+	got := run(Options{Cluster: "prod"}, tiny(), stream(entry+strings.ReplaceAll(entry, `"shop"`, `"bank"`)))
+	wantEqual(t, "error", error(&MixedError{[]string{"bank/europe-west1/prod", "shop/europe-west1/prod"}}), got.err)
+}
+
+func TestBatchesAreBoundedAndTheLastHasTheCoverage(t *testing.T) {
+	spools := t.TempDir()
+	t.Setenv("TMPDIR", spools)
+	text := render(t, audittest.Plain, sample(2000)...)
+	limits := limits{chunk: 4 << 10, record: 1 << 20, batch: 100 << 10}
+	var batches []*snapshot.Tally
+	var progress int64
+	_, err := newReader(Options{
+		Progress: func(bytes int64) { progress += bytes },
+		Commit:   func(batch *snapshot.Tally) error { batches = append(batches, batch); return nil },
+	}, limits).readAll(t.Context(), []Input{stream(text)})
+	wantEqual(t, "error", nil, err)
+	wantEqual(t, "progress", int64(len(text)), progress)
+	if len(batches) < 3 {
+		t.Fatalf("got %d batches", len(batches))
+	}
+	var sum snapshot.Tally
+	for i, batch := range batches {
+		if batch.Size() > limits.batch || (len(batch.Coverage.Logged) > 0) != (i == len(batches)-1) {
+			t.Errorf("batch %d takes %d bytes and covers %v", i, batch.Size(), batch.Coverage)
+		}
+		sum.Merge(batch)
+	}
+	whole := ingest(t, text)
+	wantEqual(t, "batches within the usual limit", 1, whole.batches)
+	wantEqual(t, "coverage", whole.tally.Coverage, sum.Coverage)
+	wantSameRows(t, &whole.tally, &sum)
+	left, _ := os.ReadDir(spools)
+	wantEqual(t, "files left behind", 0, len(left))
+}
+
+func TestAFailedCommitIsReported(t *testing.T) {
+	full := errors.New("disk full")
+	_, err := Read(t.Context(), "log", strings.NewReader(render(t, audittest.Plain, listing(1))), Options{Commit: func(*snapshot.Tally) error { return full }})
+	wantEqual(t, "is the commit's error", true, errors.Is(err, full))
+}
+
+func TestCancellingEndsAReadThatIsWaiting(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	pipe, feed := io.Pipe()
+	defer func() { _ = feed.Close() }()
+	go func() {
+		_, _ = io.WriteString(feed, "{}\n")
+		cancel()
+	}()
+	_, err := Read(ctx, "pipe", pipe, Options{})
+	wantEqual(t, "is cancelled", true, errors.Is(err, context.Canceled))
+}
+
+func TestFoldersPatternsAndStandardInput(t *testing.T) {
+	log := func(minute int) string { return render(t, audittest.Plain, listing(minute)) }
+	root := folder(t, map[string]string{
+		"logs/audit.log": log(1), "logs/old/audit[1].log.gz": gzipped(log(2)),
+		"logs/aws-logs-write-test": "Permission Check Successful", "logs/empty.log": "", "notes/a.txt": "a", "notes/b.txt": "b",
+		"cut/audit.log": log(1), "cut/audit.log.gz": gzipped(log(2))[:40],
+	})
+	t.Chdir(root)
+	wantEqual(t, "error", nil, os.Symlink("logs", "link"))
+	for _, test := range []struct {
+		name, paths string
+		events      int
+		passedOver  []string
+		damaged     bool
+		err         string
+	}{
+		{name: "a folder is read to its depth", paths: "logs", events: 2, passedOver: []string{"aws-logs-write-test", "empty.log"}},
+		{name: "a link to a folder is too", paths: "link", events: 2, passedOver: []string{"aws-logs-write-test", "empty.log"}},
+		{name: "a pattern is expanded", paths: "logs/**/audit*", events: 2},
+		{name: "a file's name is no pattern", paths: "logs/old/audit[1].log.gz", events: 1},
+		{name: "a file named twice is read once", paths: "logs/audit.log ./logs/audit.log - -", events: 2},
+		{name: "a ruined log is not passed over", paths: "cut", events: 1, damaged: true},
+		{name: "a named file must hold events", paths: "logs/audit.log notes/a.txt", err: "no audit event found in notes/a.txt"},
+		{name: "even if its folder is named too", paths: "logs logs/empty.log", err: "no audit event found in logs/empty.log"},
+		{name: "a folder must hold events", paths: "notes", err: "no audit event found in any of 2 files"},
+		{name: "a pattern must match", paths: "logs *.json", err: "*.json matches no file"},
+		{name: "a file must exist", paths: "absent.log", err: "absent.log matches no file"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			var got Summary
+			inputs, err := Find(strings.Fields(test.paths), strings.NewReader(log(3)))
+			if err == nil {
+				got, err = ReadAll(t.Context(), inputs, Options{})
+			}
+			if (err != nil) != (test.err != "") || !strings.Contains(fmt.Sprint(err), test.err) {
+				t.Fatalf("got error %v, want %q", err, test.err)
+			}
+			for i, path := range got.PassedOver {
+				got.PassedOver[i] = filepath.Base(path)
+			}
+			wantEqual(t, "events", test.events, got.Events)
+			wantEqual(t, "passed over", test.passedOver, got.PassedOver)
+			wantEqual(t, "damaged", test.damaged, got.Damaged())
+		})
+	}
+}
+
+func TestParsingAllocatesNothingPerEvent(t *testing.T) {
+	for _, shape := range audittest.Shapes() {
+		var p parser
+		text, counted := []byte(render(t, shape, sample(200)...)), newBatch(&snapshot.Tally{})
+		wantEqual(t, "allocations for "+string(shape), 0, testing.AllocsPerRun(3, func() {
+			p.parse(text, position{}, true)
+			counted.add(p.calls)
+		}))
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, shape := range audittest.Shapes() {
+		b.Run(string(shape), func(b *testing.B) {
+			var text strings.Builder
+			wantEqual(b, "error", nil, audittest.Generate(&text, shape, 1, threeDays, 50<<20))
+			b.SetBytes(int64(text.Len()))
+			for b.Loop() {
+				_, err := Read(b.Context(), "log", strings.NewReader(text.String()), Options{})
+				wantEqual(b, "error", nil, err)
+			}
+		})
+	}
+}
+
+func BenchmarkParseEventList(b *testing.B) {
+	list := []byte(render(b, audittest.EventList, sample(200)[:400]...))
+	b.SetBytes(int64(len(list)))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := Parse(list, &snapshot.Tally{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

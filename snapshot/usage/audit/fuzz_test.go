@@ -1,0 +1,84 @@
+package audit
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"recorder/snapshot"
+	"recorder/snapshot/usage/audit/audittest"
+)
+
+// FuzzScanner holds the scanner to encoding/json: the same texts are valid, and strings read the same.
+func FuzzScanner(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,-0.5e+3,true,false,null,{}],"\u0062":"\ud83d\ude80\ud83d\n\/"}`, `{"a":"x","a":"y"}`, "{\"a\":\"\xff\x7f 運\"}",
+		`{"a":01}`, `{"a":1,}`, `[1,]`, `"\x"`, `"\u12g4"`, "\"a\tb\"", `{"a" 1}`, `{} {}`, `tru`, `-`, `1.`, "", "\x00", " [ ] ", `[}`,
+		`"` + strings.Repeat("a", 70) + "\x1f\"", render(f, audittest.Plain, listing(1)),
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got := map[string]string{}
+		var s scanner
+		why := s.within(data, func() {
+			for key := range s.members() {
+				got[string([]rune(string(key)))] = string([]rune(string(s.text())))
+			}
+		})
+		if why == tooDeep {
+			return
+		}
+		wantEqual(t, "valid", json.Valid(data), why == "")
+		var want map[string]any
+		if json.Unmarshal(data, &want) != nil {
+			return
+		}
+		wantEqual(t, "keys", len(want), len(got))
+		for key, value := range want {
+			if text, isString := value.(string); isString {
+				wantEqual(t, key, text, got[key])
+			}
+		}
+	})
+}
+
+// FuzzRead checks that any input is survived, that only valid short names are kept,
+// and that where chunks end makes no difference to a log without broken records.
+func FuzzRead(f *testing.F) {
+	for i, shape := range audittest.Shapes() {
+		f.Add([]byte(render(f, shape, sample(3)...)), uint8(i*17))
+	}
+	f.Add([]byte(gzipped(render(f, audittest.Plain, listing(1)))), uint8(0))
+	f.Fuzz(func(t *testing.T, data []byte, chunk uint8) {
+		whole := run(Options{}, limits{chunk: len(data) + 16, record: 1 << 20, batch: 1 << 20}, stream(string(data)))
+		parts := run(Options{}, limits{chunk: int(chunk) + 16, record: 1 << 20, batch: 1 << 20}, stream(string(data)))
+		for _, calls := range whole.tally.Rows() {
+			for _, name := range []string{calls.Build.User, calls.Build.UserAgent, calls.API.Group, calls.API.Version, calls.API.Resource} {
+				if !utf8.ValidString(name) || len(name) > maxName+len("…") {
+					t.Errorf("kept the name %q", name)
+				}
+			}
+		}
+		if whole.err == nil && whole.Broken == 0 {
+			wantEqual(t, "events", whole.Events, parts.Events)
+			wantEqual(t, "broken", nil, parts.FirstBroken)
+			wantSameRows(t, &whole.tally, &parts.tally)
+		}
+	})
+}
+
+// FuzzParse checks that no line, whatever it holds, can hide the whole lines after it.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{"a":`, `{"a":[`, `{"items":[`, `{`, `[`, `node {"a":"`, `],"a":`, `{"logEvents":[`} {
+		f.Add(seed)
+	}
+	after := render(f, audittest.Plain, listing(1), listing(2))
+	f.Fuzz(func(t *testing.T, line string) {
+		var tally snapshot.Tally
+		if got, err := Parse([]byte(strings.ReplaceAll(line, "\n", "")+"\n"+after), &tally); err == nil && got.Events < 2 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
