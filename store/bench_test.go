@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"flag"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -59,6 +60,16 @@ func BenchmarkYear(b *testing.B) {
 		})
 	}
 
+	b.Run("verify", func(b *testing.B) {
+		for b.Loop() {
+			verify(b, path)
+		}
+	})
+	b.Run("export", func(b *testing.B) {
+		for b.Loop() {
+			got(store.Export(b.Context(), path, io.Discard, false))
+		}
+	})
 	b.Run("webhook batch of 400 events", func(b *testing.B) {
 		live := filepath.Join(b.TempDir(), "live.db")
 		must(b, store.Backup(b.Context(), path, live))

@@ -3,9 +3,10 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"slices"
+
+	fastjson "github.com/goccy/go-json"
 
 	"recorder/snapshot"
 )
@@ -31,7 +32,7 @@ type observation struct {
 
 func decodeEvent(payload []byte) (*event, error) {
 	var e event
-	if err := json.Unmarshal(payload, &e); err != nil {
+	if err := fastjson.Unmarshal(payload, &e); err != nil {
 		return nil, err
 	}
 	set := []bool{e.PutGroup != nil, e.DeleteGroup != nil, e.PutResource != nil, e.DeleteResource != nil, e.Observation != nil, e.Pruned != nil}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"recorder/snapshot"
 	"recorder/store"
@@ -28,9 +29,10 @@ var (
 const day = 24 * time.Hour
 
 var (
-	epoch   = time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
-	prod    = snapshot.Cluster{UID: "uid-prod", Name: "prod", Server: "https://prod.example.com"}
-	widgets = snapshot.ResourceID{Group: "example.com", Name: "widgets"}
+	background = context.Background()
+	epoch      = time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
+	prod       = snapshot.Cluster{UID: "uid-prod", Name: "prod", Server: "https://prod.example.com"}
+	widgets    = snapshot.ResourceID{Group: "example.com", Name: "widgets"}
 )
 
 // trials picks between the quick and the full number.
@@ -42,6 +44,16 @@ func trials(quick, whole int) int {
 }
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) }
+
+// check runs a property from the seed, unless rapid's own flags say otherwise.
+func check(t *testing.T, property func(*rapid.T)) {
+	for name, value := range map[string]string{"rapid.seed": fmt.Sprint(*seed), "rapid.checks": fmt.Sprint(trials(15, 300)), "rapid.nofailfile": "true"} {
+		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
+			must(t, setting.Value.Set(value))
+		}
+	}
+	rapid.Check(t, property)
+}
 
 // failer is a *testing.T, *testing.B or *rapid.T.
 type failer interface {
@@ -114,7 +126,7 @@ func observed(at time.Time, minor snapshot.Minor, title string) snapshot.Observa
 
 // record appends an observation after whichever is the newest.
 func record(path string, obs snapshot.Observation) (appended bool, err error) {
-	err = store.Update(context.Background(), path, func(w *store.Writer) error {
+	err = store.Update(background, path, func(w *store.Writer) error {
 		timeline, err := w.Timeline()
 		if err == nil {
 			_, appended, err = w.Append(obs, timeline.Newest().Number)
@@ -126,11 +138,11 @@ func record(path string, obs snapshot.Observation) (appended bool, err error) {
 
 func addTally(t failer, path string, tally *snapshot.Tally, now time.Time) {
 	t.Helper()
-	must(t, store.Update(context.Background(), path, func(w *store.Writer) error { return w.AddTally(tally, now) }))
+	must(t, store.Update(background, path, func(w *store.Writer) error { return w.AddTally(tally, now) }))
 }
 
 func view[T any](path string, read func(*store.Reader) (T, error)) (result T, err error) {
-	err = store.View(context.Background(), path, func(r *store.Reader) (err error) {
+	err = store.View(background, path, func(r *store.Reader) (err error) {
 		result, err = read(r)
 		return err
 	})
@@ -145,7 +157,7 @@ func callsOf(path string, since time.Time) *snapshot.Tally {
 
 func verify(t failer, path string) store.Verified {
 	t.Helper()
-	verified, err := store.Verify(context.Background(), path, "")
+	verified, err := store.Verify(background, path, "")
 	must(t, err)
 	return verified
 }

@@ -35,7 +35,9 @@ func Import(ctx context.Context, path string, in io.Reader) error {
 		return err
 	}
 	defer leave()
-	return create(path, func(w *Writer) error { return (&importer{Writer: w}).run(ctx, buffered) })
+	return create(path, func(w *Writer) error {
+		return (&importer{Writer: w, unused: map[snapshot.Digest]bool{}}).run(ctx, buffered)
+	})
 }
 
 type importer struct {
@@ -43,7 +45,9 @@ type importer struct {
 	// segment and tally are the calls that are being gathered.
 	segment *segmentLine
 	tally   *snapshot.Tally
-	ended   bool
+	// unused are the schemas that no event has referred to yet.
+	unused map[snapshot.Digest]bool
+	ended  bool
 }
 
 func (m *importer) run(ctx context.Context, in io.Reader) error {
@@ -103,6 +107,7 @@ func (m *importer) add(l *line, before hash) error {
 		if snapshot.DigestOf([]byte(l.Schema.JSON)) != l.Schema.Digest {
 			return errors.New("the schema does not match its digest")
 		}
+		m.unused[l.Schema.Digest] = true
 		return m.putSchema(l.Schema.Digest, []byte(l.Schema.JSON))
 	case l.Event != nil:
 		return m.addEvent(l.Event)
@@ -125,6 +130,9 @@ func (m *importer) addEvent(payload []byte) error {
 	if _, err := m.newSchemas([]*event{e}, nil); err != nil {
 		return err
 	}
+	for _, digest := range e.schemas() {
+		delete(m.unused, digest)
+	}
 	return m.log(e, payload)
 }
 
@@ -136,6 +144,8 @@ func (m *importer) end(end *endLine, before hash) error {
 		return errors.New("the lines before it do not match its checksum")
 	case end.Head != m.head.Chain || index.newest().Sequence != m.head.Events:
 		return errors.New("the events before it do not add up to its head")
+	case len(m.unused) > 0:
+		return errors.New("no event refers to one of the schemas before it")
 	}
 	m.ended = true
 	return nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -18,6 +19,7 @@ const growthStep = 256 << 10
 
 // View calls fn with a consistent view of the history. It never creates or changes a file.
 // Writers wait while fn runs, so fn should copy out what it needs and render it later.
+// It must not open the same history again, or it could wait for a writer that waits for it.
 func View(ctx context.Context, path string, fn func(*Reader) error) error {
 	if err := recognize(path); err != nil {
 		return err
@@ -97,13 +99,15 @@ func open(ctx context.Context, path string, options bbolt.Options) (db *bbolt.DB
 	}
 	err = await(ctx, path, func() (_ bool, err error) {
 		db, err = bbolt.Open(path, fileMode, &options)
-		switch {
+		switch _, fromSystem := errors.AsType[syscall.Errno](err); {
 		case err == nil || errors.Is(err, bolterrors.ErrTimeout):
 			return err == nil, nil
-		case options.ReadOnly:
-			return false, damaged(path, err)
+		case !options.ReadOnly:
+			return false, unwritable(path, err)
+		case fromSystem:
+			return false, fmt.Errorf("cannot lock or map %s: %w; keep the history on a local disk", path, err)
 		}
-		return false, unwritable(path, err)
+		return false, damaged(path, err)
 	})
 	return db, file, err
 }
