@@ -42,6 +42,9 @@ func (d dice) schema(depth int) props {
 		s = props{Type: "object", AdditionalProperties: &v1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(depth - 1))}}
 	case "array":
 		s = props{Type: kind, Items: &v1.JSONSchemaPropsOrArray{Schema: new(d.schema(depth - 1))}}
+		if d.flip() {
+			s.Items.Schema = &props{Type: "object", Properties: map[string]props{d.name(): d.schema(0)}}
+		}
 	default:
 		s.Type = kind
 	}
@@ -114,7 +117,7 @@ func (d dice) editsByType(s *props) []func() {
 		}
 	case "array":
 		return []func(){
-			preserve, rule("self.all(x, !has(x.a))", "self.all(x, has(x.b) ? false : true)"),
+			preserve, preserve, preserve, rule("self.all(x, !has(x.a))", "self.all(x, has(x.b) ? false : true)"),
 			func() { s.MinItems = size },
 			func() { s.MaxItems = size },
 			func() { s.XListType = maybe(d, "atomic", "set") },
@@ -125,6 +128,9 @@ func (d dice) editsByType(s *props) []func() {
 			if name := d.name(); s.AdditionalProperties == nil {
 				s.Properties = maps.Collect(maps.All(s.Properties))
 				s.Properties[name] = d.schema(d.IntN(2))
+				if d.IntN(4) == 0 {
+					s.Required = append(s.Required, name)
+				}
 			}
 		}
 		return []func(){
