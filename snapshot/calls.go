@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -116,11 +117,11 @@ func (t Total) Plus(other Total) Total {
 // day returns the day that holds t. A new one is empty, and the caller must give it a period.
 func (c *Calls) day(t time.Time) *Day {
 	number := DayNumber(t)
-	at := len(c.Days)
-	for at > 0 && DayNumber(c.Days[at-1].From) >= number {
-		at--
+	if last := len(c.Days) - 1; last >= 0 && DayNumber(c.Days[last].From) == number {
+		return &c.Days[last] // logs mostly run forwards
 	}
-	if at == len(c.Days) || DayNumber(c.Days[at].From) != number {
+	at, found := sort.Find(len(c.Days), func(i int) int { return number - DayNumber(c.Days[i].From) })
+	if !found {
 		c.Days = slices.Insert(c.Days, at, Day{})
 	}
 	return &c.Days[at]

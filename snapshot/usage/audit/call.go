@@ -64,11 +64,7 @@ func (p *parser) emit(e *event, start int) {
 func (p *parser) unwrap(e *event) {
 	shape := e.shape
 	e.fault = p.within(e.wrapped, func() {
-		more := p.enter('{')
-		if more && p.usualMembers(e) {
-			more = p.more('}')
-		}
-		for ; more; more = p.more('}') {
+		for more := p.enterEvent(e); more; more = p.more('}') {
 			if key := p.key(); string(key) == "logEvents" { // a delivery does not nest
 				p.skip()
 			} else {
@@ -91,7 +87,7 @@ func (p *parser) add(e *event, micros int64) {
 	c.row = p.pack(e.user, e.agent, e.group, e.version, e.resource)
 	c.namespace, c.name, c.deprecated = e.namespace, e.name, e.deprecated
 	c.verb, c.outcome = snapshot.ParseVerb(string(e.verb)), snapshot.OutcomeOf(e.code)
-	c.onObject = c.verb&snapshot.OnCollections == 0 && (len(e.name) > 0 || c.verb == snapshot.Create && !e.unfinished)
+	c.onObject = c.verb&snapshot.OnCollections == 0 && (len(e.name) > 0 || c.verb == snapshot.Create && e.finished())
 
 	// Logs of writes still hold watches (AKS) and the get that opens an exec (GKE).
 	longRunning := e.longRunning(c.verb)

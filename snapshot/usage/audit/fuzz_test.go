@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"recorder/snapshot"
@@ -79,6 +80,40 @@ func FuzzParse(f *testing.F) {
 		var tally snapshot.Tally
 		if got, err := Parse([]byte(strings.ReplaceAll(line, "\n", "")+"\n"+after), &tally); err == nil && got.Events < 2 {
 			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+// FuzzUsualOrder checks the shortcut for kube-apiserver's layout against the general reader,
+// which a space after the first key brings in.
+func FuzzUsualOrder(f *testing.F) {
+	const head = `{"kind":"Event"`
+	for _, event := range sample(12) {
+		f.Add(strings.TrimSpace(strings.TrimPrefix(render(f, audittest.Plain, event), head)))
+	}
+	f.Fuzz(func(t *testing.T, rest string) {
+		var quick, general snapshot.Tally
+		rest = strings.ReplaceAll(rest, "\n", "")
+		got, _ := Parse([]byte(head+rest), &quick)
+		want, _ := Parse([]byte(`{"kind": "Event"`+rest), &general)
+		wantEqual(t, "events and broken", [2]int{want.Events, want.Broken}, [2]int{got.Events, got.Broken})
+		wantSameRows(t, &general, &quick)
+	})
+}
+
+func FuzzClock(f *testing.F) {
+	f.Add("2026-03-01T00:01:02.000003Z", "2026-03-01T00:01:59.999999Z")
+	f.Add("2026-03-01T00:01:02.000003Z", "2026-03-01T00:01:60.000000Z")
+	f.Add("2026-03-01T00:01:02.000003Z", "2026-03-01T00:01:02.0+01:00")
+	f.Add("2026-02-30T00:01:02.000003Z", "2026-02-30T00:01:02.000004Z")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		var c clock
+		for _, text := range []string{first, second} {
+			var want int64
+			if parsed := new(time.Time); parsed.UnmarshalText([]byte(text)) == nil {
+				want = parsed.UnixMicro()
+			}
+			wantEqual(t, text, want, c.micros([]byte(text)))
 		}
 	})
 }

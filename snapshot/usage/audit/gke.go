@@ -24,7 +24,7 @@ func (p *parser) gkeMember(key []byte, e *event) bool {
 	case "logName":
 		e.writeLog = bytes.HasSuffix(p.text(), []byte("activity"))
 	case "labels":
-		p.annotations(e)
+		p.object(e, (*parser).annotation)
 	case "operation":
 		p.gkeOperation(e)
 	case "resource":
@@ -101,11 +101,8 @@ func (g *gkeEntry) translate(e *event) {
 	}
 	dot := bytes.LastIndexByte(g.method, '.')
 	e.verb = g.method[dot+1:]
-	if e.code = httpCode(g.status); g.first && !g.last {
-		e.unfinished = true
-		if !g.hasStatus {
-			e.code = 0
-		}
+	if e.code = httpCode(g.status); !e.finished() && !g.hasStatus {
+		e.code = 0
 	}
 	// The method of a path such as /apis/apps/v1 is just "io.k8s.get".
 	if dot > len("io.k8s") {

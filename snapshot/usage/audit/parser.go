@@ -68,7 +68,7 @@ func (p *parser) step() {
 	switch p.peek() {
 	case '{':
 		start := p.at
-		p.record(start, p.enter('{'), 0)
+		p.record(start, p.enterEvent(&p.event))
 	case '[':
 		if p.at++; p.next() != '{' && p.next() != '[' && p.next() != ']' {
 			p.fail(notEvent)
@@ -93,12 +93,8 @@ func (p *parser) next() byte {
 }
 
 // record reads the members of an object, or stops inside it at the start of a list of records.
-func (p *parser) record(start int, more bool, shape shapes) {
+func (p *parser) record(start int, more bool) {
 	e, first := &p.event, len(p.calls)
-	e.shape = shape
-	if more && p.usualMembers(e) {
-		more = p.more('}')
-	}
 	for ; more; more = p.more('}') {
 		key := p.key()
 		if (string(key) == "items" || string(key) == "events" || string(key) == "records") && p.peek() == '[' {
@@ -141,7 +137,7 @@ func (p *parser) closeList() {
 	if p.next() == '}' {
 		p.at++
 	} else if p.accept(',') && p.next() == '"' {
-		p.record(start, true, 0)
+		p.record(start, true)
 	}
 }
 
@@ -163,7 +159,8 @@ func (p *parser) textLine() {
 		p.fail(cutOff)
 	case found && isPrefix(prefix) && bytes.HasPrefix(bytes.TrimLeft(record, " "), []byte(`"`)):
 		p.at += len(prefix)
-		p.record(start, p.enter('{'), prefixShape(prefix))
+		p.event.shape = prefixShape(prefix)
+		p.record(start, p.enterEvent(&p.event))
 	case otherLog.Match(line[:min(len(line), 64)]) && !bytes.Contains(line, []byte(`"auditID"`)):
 		p.at += len(line)
 	default:

@@ -62,7 +62,7 @@ func (p *parser) eksMember(key []byte, e *event) bool {
 func (p *parser) aksMember(key []byte, e *event) bool {
 	switch string(key) {
 	case "properties":
-		p.column(e, func(e *event) { e.shape, e.wrapped = aksRecordShape, p.field("log") })
+		p.column(e, (*parser).aksProperty)
 	case "log_s":
 		e.shape, e.wrapped = aksRowShape, p.text()
 	case "resourceId", "ResourceId", "_ResourceId":
@@ -73,7 +73,7 @@ func (p *parser) aksMember(key []byte, e *event) bool {
 	case "AuditId":
 		e.shape, e.id = aksRowShape, p.text()
 	case "Stage":
-		p.stage(e)
+		e.stage = p.text()
 	case "Verb":
 		e.verb = p.text()
 	case "UserAgent":
@@ -81,26 +81,32 @@ func (p *parser) aksMember(key []byte, e *event) bool {
 	case "RequestReceivedTime":
 		e.received = p.text()
 	case "User":
-		p.column(e, p.user)
+		p.column(e, (*parser).userMember)
 	case "ObjectRef":
-		p.column(e, p.objectRef)
+		p.column(e, (*parser).objectMember)
 	case "ResponseStatus":
-		p.column(e, p.responseStatus)
+		p.column(e, (*parser).statusMember)
 	case "Annotations":
-		p.column(e, p.annotations)
+		p.column(e, (*parser).annotation)
 	default:
 		return false
 	}
 	return true
 }
 
+func (p *parser) aksProperty(key []byte, e *event) {
+	if text := p.text(); string(key) == "log" {
+		e.shape, e.wrapped = aksRecordShape, text
+	}
+}
+
 // column reads an object that Azure's tools render either as itself or as a string.
 // They spell a missing one "" or "None".
-func (p *parser) column(e *event, read func(*event)) {
+func (p *parser) column(e *event, member memberReader) {
 	if p.peek() != '"' {
-		read(e)
+		p.object(e, member)
 	} else if text := p.text(); len(text) > 0 && text[0] == '{' {
-		if why := p.within(text, func() { read(e) }); why != "" {
+		if why := p.within(text, func() { p.object(e, member) }); why != "" {
 			e.fault = why
 		}
 	}

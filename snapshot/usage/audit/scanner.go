@@ -200,15 +200,6 @@ func (s *scanner) digits() {
 	}
 }
 
-// take passes the given text, if it comes next.
-func (s *scanner) take(text string) bool {
-	if rest := s.data[s.at:]; len(rest) >= len(text) && string(rest[:len(text)]) == text {
-		s.at += len(text)
-		return true
-	}
-	return false
-}
-
 func (s *scanner) accept(c byte) bool {
 	if s.at < len(s.data) && s.data[s.at] == c {
 		s.at++
@@ -221,14 +212,7 @@ func (s *scanner) accept(c byte) bool {
 func (s *scanner) quoted() (raw []byte, escaped bool) {
 	data, start := s.data, s.at+1
 	for at := start; ; {
-		// Most of a log is inside strings, so they are searched eight bytes at a time.
-		for ; at+8 <= len(data); at += 8 {
-			if found := specials(binary.LittleEndian.Uint64(data[at : at+8])); found != 0 {
-				at += bits.TrailingZeros64(found) / 8
-				break
-			}
-		}
-		switch {
+		switch at = nextSpecial(data, at); {
 		case at < len(data) && data[at] == '"':
 			s.at = at + 1
 			return data[start:at], escaped
@@ -254,6 +238,17 @@ func (s *scanner) failInString(at int) {
 		s.at = len(s.data)
 	}
 	s.fail(notJSON)
+}
+
+// nextSpecial searches eight bytes at a time, as most of a log is inside strings.
+// It stops short of the last few bytes.
+func nextSpecial(data []byte, at int) int {
+	for rest := data[at:]; len(rest) > 8; rest, at = rest[8:], at+8 {
+		if found := specials(binary.LittleEndian.Uint64(rest)); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	return at
 }
 
 // specials marks the quotes, backslashes and control characters among eight bytes.
