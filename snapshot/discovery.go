@@ -97,6 +97,20 @@ func (s Surface) MarkUnavailable(gv GroupVersion) {
 	s.Groups[gv.Group] = group
 }
 
+// Withdraw takes a version out of its group's order, and drops a group with none left.
+func (s Surface) Withdraw(gv GroupVersion) {
+	without := func(versions []string) []string {
+		kept := slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return version == gv.Version })
+		return append([]string(nil), kept...) // nil if empty, as after a round trip through the store
+	}
+	group := s.Groups[gv.Group]
+	group.Versions, group.Unavailable = without(group.Versions), without(group.Unavailable)
+	s.Groups[gv.Group] = group
+	if len(group.Versions) == 0 {
+		delete(s.Groups, gv.Group)
+	}
+}
+
 // serve adds one version of a resource. Names and verbs are those of the most
 // stable version, so that the order of the documents does not matter.
 func (s Surface) serve(version Version, resource Resource) {

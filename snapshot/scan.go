@@ -1,6 +1,10 @@
 package snapshot
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Scan is the evidence read from a cluster's current state. Unlike a tally it does
 // not accumulate: each scan replaces the last.
@@ -56,6 +60,21 @@ type Object struct {
 	Owners      []Owner      `json:"owners,omitempty"`
 }
 
+// LastAppliedAnnotation holds the whole manifest that kubectl last applied, a Secret's data included.
+const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Superseded reports whether the same manager has since written the same subresource at
+// another version. Times are in whole seconds, so the more stable version wins a tie.
+func (o *Object) Superseded(write Write) bool {
+	return slices.ContainsFunc(o.Writes, func(other Write) bool {
+		if other.Manager != write.Manager || other.Subresource != write.Subresource {
+			return false
+		}
+		order := cmp.Or(other.Time.Compare(write.Time), CompareVersions(write.APIVersion.Version, other.APIVersion.Version))
+		return other.APIVersion != write.APIVersion && order > 0
+	})
+}
+
 // Write is one managedFields entry.
 type Write struct {
 	Manager     string       `json:"manager"`
@@ -79,8 +98,8 @@ type AdmissionRule struct {
 	Webhook   string     `json:"webhook,omitempty"`
 	Labels    Labels     `json:"labels,omitempty"`
 	ManagedBy ManagedBy  `json:"managedBy,omitzero"`
-	// Equivalent is set under matchPolicy: Equivalent.
-	Equivalent bool     `json:"equivalent,omitempty"`
+	// Excludes is set for a policy's excludeResourceRules.
+	Excludes   bool     `json:"excludes,omitempty"`
 	Groups     []string `json:"groups"`
 	Versions   []string `json:"versions"`
 	Resources  []string `json:"resources"`
@@ -117,4 +136,28 @@ type Manifest struct {
 	ManagedBy ManagedBy `json:"managedBy,omitzero"`
 	// Hooks are the Helm events on which the object is created, if it is a hook.
 	Hooks []string `json:"hooks,omitempty"`
+}
+
+// Reach lists the namespaces to ask for one by one: a single empty name for the whole cluster.
+func (s *Scan) Reach() []string {
+	if len(s.Scope) == 0 {
+		return []string{""}
+	}
+	return s.Scope
+}
+
+// CarryOver fills the lists that failed with what the previous scan held, so that
+// an outage does not clear a finding.
+func (s *Scan) CarryOver(previous Scan) {
+	for i, list := range s.Lists {
+		if list.Problem == "" {
+			continue
+		}
+		for _, before := range previous.Lists {
+			if before.ResourceID == list.ResourceID {
+				before.Problem = list.Problem
+				s.Lists[i] = before
+			}
+		}
+	}
 }

@@ -1,0 +1,156 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"recorder/snapshot"
+)
+
+// ErrMixedServers means that API servers of different releases answered within one look.
+var ErrMixedServers = errors.New("API servers of different releases are answering in turn; try again when the upgrade has moved on")
+
+const (
+	firstPause = 25 * time.Millisecond
+	// patience is about how long discovery may lag behind before the rest is recorded as unknown.
+	patience = 4 * time.Second
+	// confirmations is how often the release is read again when the built-in APIs seem
+	// to have changed, in case a proxy spreads single requests over different servers.
+	confirmations = 8
+)
+
+// Observe looks at the cluster's surface. Parts that cannot be read are taken from
+// previous, which may be empty, and are named in Unread.
+func (c *Client) Observe(ctx context.Context, previous snapshot.Surface) (snapshot.Observation, error) {
+	for pause := firstPause; ; pause *= 2 {
+		look, err := c.look(ctx, previous)
+		if err != nil && !errors.Is(err, ErrMixedServers) {
+			return snapshot.Observation{}, c.unreachable(err)
+		}
+		if err == nil && !look.unsettled || pause > patience/2 {
+			return look.Observation, err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return snapshot.Observation{}, err
+		}
+	}
+}
+
+// look is one attempt at an observation.
+type look struct {
+	snapshot.Observation
+	previous snapshot.Surface
+	services []apiService
+	// unsettled is set if the server's answers disagree in a way that usually passes.
+	unsettled bool
+}
+
+func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, error) {
+	l := look{previous: previous}
+	release, err := c.release(ctx)
+	if err != nil {
+		return l, err
+	}
+	// Discovery comes first, so that every CRD in it is in the later list too, unless it was deleted.
+	if l.Surface, err = c.discover(ctx); err != nil {
+		return l, err
+	}
+	l.Surface.Release = release
+
+	var (
+		reads                             sync.WaitGroup
+		crds                              *definitions
+		crdsErr, servicesErr, identityErr error
+	)
+	reads.Go(func() { crds, crdsErr = c.definitions(ctx, previous) })
+	reads.Go(func() { l.services, servicesErr = c.apiServices(ctx) })
+	reads.Go(func() { l.Cluster, identityErr = c.identity(ctx) })
+	reads.Wait()
+	if identityErr != nil {
+		return l, identityErr
+	}
+
+	l.expect(l.services)
+	if (crdsErr != nil || servicesErr != nil) && len(l.vanished()) > 0 && !c.ready(ctx) {
+		l.expect(l.vanished())
+	}
+	if crdsErr != nil {
+		l.keepDefinitions()
+		l.Unread = append(l.Unread, fmt.Sprintf("%s: %s", CRDs.ResourceID(), Reason(crdsErr)))
+	} else {
+		l.define(crds)
+	}
+	l.noteUnavailable()
+	l.Surface.CarryOver(previous)
+	l.Time = time.Now().UTC()
+	return l, c.confirm(ctx, l.Surface, previous)
+}
+
+// confirm checks that the server that answered last is of the release that answered first.
+func (c *Client) confirm(ctx context.Context, surface, previous snapshot.Surface) error {
+	times := 1
+	if len(previous.Resources) > 0 && (surface.Release != previous.Release || !maps.Equal(builtIn(surface), builtIn(previous))) {
+		times = confirmations
+	}
+	for range times {
+		release, err := c.release(ctx)
+		if err != nil {
+			return err
+		}
+		if release != surface.Release {
+			return ErrMixedServers
+		}
+	}
+	return nil
+}
+
+func builtIn(surface snapshot.Surface) map[snapshot.API]bool {
+	served := map[snapshot.API]bool{}
+	for id, resource := range surface.Resources {
+		if resource.CRD == nil {
+			for _, version := range resource.Versions {
+				served[id.At(version.Name)] = true
+			}
+		}
+	}
+	return served
+}
+
+// identity tells clusters apart by the UID of kube-system, which lasts as long as etcd's data.
+func (c *Client) identity(ctx context.Context) (snapshot.Cluster, error) {
+	identity := snapshot.Cluster{Server: c.Server(), Name: c.name}
+	namespaces := Listing{API: snapshot.API{Version: "v1", Resource: "namespaces"}, Selectors: ByName(metav1.NamespaceSystem)}
+	err := c.ListMetadata(ctx, namespaces, func(meta *metav1.ObjectMeta) { identity.UID = string(meta.UID) })
+	if IsForbidden(err) {
+		return identity, nil
+	}
+	return identity, err
+}
+
+func (c *Client) ready(ctx context.Context) bool {
+	_, err := c.Get(ctx, Request{Path: "/readyz", Accept: "*/*"})
+	return err == nil
+}
+
+// apiService is a group version that the cluster has registered.
+type apiService struct {
+	snapshot.GroupVersion
+	// local is set if the API server itself serves it.
+	local bool
+}
+
+func (c *Client) apiServices(ctx context.Context) ([]apiService, error) {
+	var services []apiService
+	err := c.ListMetadata(ctx, Listing{API: APIServices}, func(meta *metav1.ObjectMeta) {
+		name := snapshot.ParseResourceID(meta.Name) // version.group
+		_, local := meta.Labels["kube-aggregator.kubernetes.io/automanaged"]
+		services = append(services, apiService{snapshot.GroupVersion{Group: name.Group, Version: name.Name}, local})
+	})
+	return services, err
+}

@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// StatusError is an API server's refusal.
+type StatusError struct {
+	Code    int
+	Message string
+	// resume continues a list whose token has expired.
+	resume string
+}
+
+func statusError(code int, response Response) *StatusError {
+	var status metav1.Status
+	if response.Decode(&status) != nil || status.Message == "" {
+		status.Message = http.StatusText(code)
+	}
+	return &StatusError{Code: code, Message: status.Message, resume: status.Continue}
+}
+
+func (e *StatusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Message, e.Code) }
+
+// IsForbidden reports whether the credentials lack a right.
+func IsForbidden(err error) bool { return hasCode(err, http.StatusForbidden) }
+
+// IsNotFound reports whether the server answered 404.
+func IsNotFound(err error) bool { return hasCode(err, http.StatusNotFound) }
+
+func hasCode(err error, code int) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && status.Code == code
+}
+
+// Reason puts a failed request in few words, which stay the same from one try to the next.
+func Reason(err error) string {
+	if IsForbidden(err) {
+		return "forbidden"
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "no answer in time"
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err.Error()
+	}
+	return err.Error()
+}
+
+func (c *Client) unreachable(err error) error {
+	advice := "check that it is up, or pick another with --context or --kubeconfig"
+	if hasCode(err, http.StatusUnauthorized) || IsForbidden(err) {
+		advice = "log in again, or pick other credentials with --context or --kubeconfig"
+	}
+	return fmt.Errorf("cannot read the cluster at %s: %s; %s", c.Server(), Reason(err), advice)
+}

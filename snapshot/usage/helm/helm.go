@@ -1,0 +1,116 @@
+// Package helm reads, for each Helm release, the revision that Helm would upgrade
+// from. It keeps the heads of the manifests, and nothing of values or rendered data.
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+
+	core "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"recorder/snapshot"
+	"recorder/snapshot/cluster"
+)
+
+// pageSize is small because one revision can be a megabyte.
+const pageSize = 50
+
+// Scan fills the scan's Releases from both of Helm's stores.
+func Scan(ctx context.Context, client *cluster.Client, scan *snapshot.Scan) snapshot.Coverage {
+	var failures cluster.Failures
+	for _, store := range []string{"secrets", "configmaps"} {
+		for _, namespace := range scan.Reach() {
+			reader := reader{client: client, failures: &failures, listing: cluster.Listing{
+				API: snapshot.API{Version: "v1", Resource: store}, Namespace: namespace, Accept: cluster.Protobuf,
+			}}
+			if err := reader.read(ctx); err != nil {
+				failures.Add(store, err)
+			}
+			scan.Releases = append(scan.Releases, reader.releases...)
+		}
+	}
+	slices.SortFunc(scan.Releases, func(a, b snapshot.HelmRelease) int {
+		return cmp.Or(a.Compare(b.ObjectName), cmp.Compare(a.Revision, b.Revision))
+	})
+	return failures.Coverage(snapshot.SourceHelm, snapshot.Count(len(scan.Releases), "release"), "recorder rbac --helm")
+}
+
+// reader reads one store: Secrets or ConfigMaps, in one namespace or in all.
+type reader struct {
+	client   *cluster.Client
+	listing  cluster.Listing
+	failures *cluster.Failures
+	// wanted are the revisions still to be read, by the name of the object that holds each.
+	wanted   map[snapshot.ObjectName]revision
+	releases []snapshot.HelmRelease
+}
+
+// read chooses revisions by their labels, so that old ones are never downloaded.
+func (r *reader) read(ctx context.Context) error {
+	var revisions []revision
+	listing := r.listing
+	listing.Selectors = url.Values{"labelSelector": {"owner=helm"}}
+	if err := r.client.ListMetadata(ctx, listing, func(meta *metav1.ObjectMeta) {
+		if revision, ok := revisionOf(meta); ok {
+			revisions = append(revisions, revision)
+		}
+	}); err != nil {
+		return err
+	}
+	if r.wanted = upgradeBases(revisions); len(r.wanted) == 0 {
+		return nil
+	}
+
+	listing.Selectors, listing.PageSize = url.Values{"labelSelector": {"owner=helm,status=deployed"}}, pageSize
+	if err := r.client.List(ctx, listing, r.decode); err != nil {
+		return err
+	}
+	for holder := range r.wanted {
+		listing.Namespace, listing.Selectors = holder.Namespace, cluster.ByName(holder.Name)
+		if err := r.client.List(ctx, listing, r.decode); err != nil {
+			return err
+		}
+	}
+	for _, revision := range r.wanted {
+		r.failures.Add(revision.String(), errors.New("it was deleted during the scan"))
+	}
+	return nil
+}
+
+func (r *reader) decode(item cluster.Item) error {
+	meta, payload, err := r.open(item)
+	if err != nil {
+		return err
+	}
+	holder := snapshot.ObjectName{Namespace: meta.Namespace, Name: meta.Name}
+	revision, wanted := r.wanted[holder]
+	if !wanted {
+		return nil
+	}
+	delete(r.wanted, holder)
+	release, err := decodeRelease(payload, revision)
+	if err != nil {
+		r.failures.Add(revision.String(), err)
+	}
+	if err == nil || len(release.Manifests) > 0 {
+		delete(meta.Labels, "owner") // always "helm", and a popular name for an owner label
+		release.Labels = snapshot.LabelsOf(meta.Labels)
+		r.releases = append(r.releases, release)
+	}
+	return nil
+}
+
+func (r *reader) open(item cluster.Item) (*metav1.ObjectMeta, []byte, error) {
+	if r.listing.API.Resource == "secrets" {
+		var secret core.Secret
+		err := item.Decode(&secret)
+		return &secret.ObjectMeta, secret.Data["release"], err
+	}
+	var configMap core.ConfigMap
+	err := item.Decode(&configMap)
+	return &configMap.ObjectMeta, []byte(configMap.Data["release"]), err
+}
