@@ -1,0 +1,121 @@
+package readiness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"recorder/diff"
+	"recorder/snapshot"
+)
+
+// admissionRules finds the webhooks and policies that match a resource today and will
+// match nothing of it afterwards. matchPolicy: Equivalent is no help, since it only
+// converts to versions that the server still has.
+func (a *assessment) admissionRules() []Finding {
+	type guard struct {
+		holder        snapshot.ResourceID
+		name, webhook string
+		excludes      bool
+	}
+	guards := map[guard][]snapshot.AdmissionRule{}
+	for _, rule := range a.Evidence.Scan.Admission {
+		key := guard{rule.Holder, rule.Name, rule.Webhook, rule.Excludes}
+		guards[key] = append(guards[key], rule)
+	}
+	var findings []Finding
+	for _, api := range a.doomed() {
+		// A kind with no successor needs no guard.
+		successor := a.successor(api.ResourceID())
+		if successor == nil {
+			continue
+		}
+		for _, rules := range guards {
+			if lost := lostRequests(rules, api, successor); len(lost) > 0 {
+				findings = append(findings, a.admissionFinding(rules[0], api, lost))
+			}
+		}
+	}
+	return findings
+}
+
+// doomed lists the versions that are served today and not by the target.
+func (a *assessment) doomed() []snapshot.API {
+	var apis []snapshot.API
+	for id, resource := range a.now.Resources {
+		for _, version := range resource.Served() {
+			if !a.future.Serves(id.At(version)) {
+				apis = append(apis, id.At(version))
+			}
+		}
+	}
+	return apis
+}
+
+// lostRequests lists the kinds of request, such as "CREATE cronjobs", that the rules
+// match at api and at none of the successor's versions.
+func lostRequests(rules []snapshot.AdmissionRule, api snapshot.API, successor *snapshot.Resource) []string {
+	var lost []string
+	for _, rule := range rules {
+		for _, pattern := range rule.Resources {
+			_, subresource, _ := strings.Cut(pattern, "/")
+			for _, operation := range operationsOf(rule) {
+				keeps := func(version string) bool {
+					return slices.ContainsFunc(rules, func(r snapshot.AdmissionRule) bool { return matches(r, successor.At(version), subresource, operation) })
+				}
+				if matches(rule, api, subresource, operation) && !slices.ContainsFunc(successor.Served(), keeps) {
+					lost = append(lost, operation+" "+strings.TrimSuffix(api.Resource+"/"+subresource, "/"))
+				}
+			}
+		}
+	}
+	slices.Sort(lost)
+	return slices.Compact(lost)
+}
+
+func operationsOf(rule snapshot.AdmissionRule) []string {
+	if slices.Contains(rule.Operations, "*") {
+		return []string{"CREATE", "UPDATE", "DELETE"}
+	}
+	return rule.Operations
+}
+
+// matches follows the API server's rule matcher, in which "*" is any resource but no subresource.
+func matches(rule snapshot.AdmissionRule, api snapshot.API, subresource, operation string) bool {
+	has := func(list []string, value string) bool {
+		return slices.Contains(list, "*") || slices.Contains(list, value)
+	}
+	return has(rule.Groups, api.Group) && has(rule.Versions, api.Version) && has(rule.Operations, operation) &&
+		slices.ContainsFunc(rule.Resources, func(pattern string) bool {
+			resource, sub, _ := strings.Cut(pattern, "/")
+			return (resource == "*" || resource == api.Resource) && (sub == "*" || sub == subresource)
+		})
+}
+
+func (a *assessment) admissionFinding(rule snapshot.AdmissionRule, api snapshot.API, lost []string) Finding {
+	consequence := "the rule silently stops matching, and these requests go unchecked"
+	if rule.Excludes {
+		consequence = "the exclusion silently stops matching, and the policy starts to apply"
+	}
+	f := a.finding(AdmissionRule, api, consequence)
+	holder := placed{&snapshot.Object{ObjectName: snapshot.ObjectName{Name: rule.Name}, Labels: rule.Labels, ManagedBy: rule.ManagedBy}, rule.Holder}
+	f.about(holder)
+	f.identity = fmt.Sprint(f.Subject, " ", rule.Webhook, " ", rule.Excludes)
+	where := "a rule"
+	if rule.Webhook != "" {
+		where = "webhook " + rule.Webhook
+	}
+	f.Evidence = []Fact{{Source: snapshot.SourceObjects, Detail: fmt.Sprintf("%s matches %s at no version that remains", where, strings.Join(lost, ", "))}}
+	// A rule may name a version before it is served, so there is no need to wait.
+	add := Step{Do: fmt.Sprintf("Add %s to the rule, once whatever evaluates it understands that version", f.Replacement)}
+	if rule.ManagedBy.Deployer != "" {
+		add.Do += fmt.Sprintf(". Do it in %s.", rule.ManagedBy)
+	} else {
+		add.Do, add.Run = add.Do+":", kubectl("edit", rule.Holder, holder.ObjectName)
+	}
+	f.Steps = []Step{add}
+	if diff.IsProviderObject(rule.Labels) {
+		f.exempt(byControlPlane)
+	}
+	return f
+}

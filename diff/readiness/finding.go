@@ -1,0 +1,113 @@
+package readiness
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"recorder/snapshot"
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// AtLeast reports whether s is as severe as other, or more so.
+func (s Severity) AtLeast(other Severity) bool { return s.rank() <= other.rank() }
+
+func (s Severity) rank() int { return slices.Index([]Severity{Blocker, Warning, Info}, s) }
+
+// Finding is one thing that an upgrade breaks, or seems to and does not.
+type Finding struct {
+	// ID is the same from run to run.
+	ID        string   `json:"id"`
+	Rule      Rule     `json:"rule"`
+	Severity  Severity `json:"severity"`
+	Subject   string   `json:"subject"`
+	Namespace string   `json:"namespace"`
+	Owner     string   `json:"owner"`
+	ManagedBy string   `json:"managedBy"`
+	// API and Replacement are apiVersions of Resource.
+	API         string `json:"api"`
+	Resource    string `json:"resource"`
+	Replacement string `json:"replacement"`
+	// ReplacementPending is set if the replacement arrives only with the target.
+	ReplacementPending bool `json:"replacementPending,omitempty"`
+	// Message says what will break. Findings with the same cause have the same message.
+	Message  string `json:"message"`
+	Evidence []Fact `json:"evidence"`
+	// Fix is Steps as text.
+	Fix   string `json:"fix"`
+	Steps []Step `json:"steps"`
+	// Exemption is why something that looks like a blocker is none.
+	Exemption string `json:"exemption,omitempty"`
+	// Known is set if the baseline already had the finding.
+	Known bool   `json:"known,omitempty"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+
+	// identity stands for the subject in the ID, where the subject holds something that changes.
+	identity string
+	// name is the subject's bare name, which globs may match too.
+	name string
+	// reach names further namespaces that the finding concerns.
+	reach  []string
+	labels []snapshot.Labels
+}
+
+// Fact is one piece of evidence.
+type Fact struct {
+	Source snapshot.Source `json:"source"`
+	Detail string          `json:"detail"`
+	Time   time.Time       `json:"time,omitzero"`
+}
+
+// Step is one step of a fix.
+type Step struct {
+	Do string `json:"do"`
+	// Run is a POSIX shell command that does it, where there is one.
+	Run string `json:"run,omitempty"`
+}
+
+// exempt keeps the finding, as information, with the reason that it breaks nothing.
+func (f *Finding) exempt(reason string) {
+	f.Severity, f.Exemption, f.Steps = Info, reason, nil
+}
+
+func (f *Finding) finish() {
+	key := strings.Join([]string{string(f.Rule), cmp.Or(f.identity, f.Subject), f.API, f.Resource}, "\x00")
+	sum := sha256.Sum256([]byte(key))
+	f.ID = hex.EncodeToString(sum[:6])
+	f.Evidence, f.Steps = append([]Fact{}, f.Evidence...), append([]Step{}, f.Steps...)
+	var lines []string
+	for i, step := range f.Steps {
+		if len(f.Steps) > 1 {
+			step.Do = fmt.Sprintf("%d. %s", i+1, step.Do)
+		}
+		lines = append(lines, step.Do)
+		if step.Run != "" {
+			lines = append(lines, "   "+step.Run)
+		}
+	}
+	f.Fix = strings.Join(lines, "\n")
+}
+
+// compareFindings puts the worst first, and those with one cause together.
+func compareFindings(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Severity.rank(), b.Severity.rank()),
+		cmp.Compare(a.API, b.API), cmp.Compare(a.Resource, b.Resource),
+		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Exemption, b.Exemption), cmp.Compare(a.Message, b.Message),
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Subject, b.Subject),
+	)
+}

@@ -1,0 +1,109 @@
+package readiness
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
+)
+
+// Verdict answers whether the upgrade is safe, as far as APIs go.
+type Verdict string
+
+// The verdicts. Incomplete means no blocker was found, and something could not be seen.
+const (
+	Ready      Verdict = "ready"
+	Blocked    Verdict = "blocked"
+	Incomplete Verdict = "incomplete"
+)
+
+// Report is a verdict with all that it rests on.
+type Report struct {
+	Cluster string    `json:"cluster"`
+	Release string    `json:"release"`
+	Target  string    `json:"target"`
+	Time    time.Time `json:"time"`
+	// Scope says how the findings were narrowed, if they were.
+	Scope    string              `json:"scope,omitempty"`
+	Verdict  Verdict             `json:"verdict"`
+	Findings []Finding           `json:"findings"`
+	Coverage []snapshot.Coverage `json:"coverage"`
+	// NotJudged counts the manifests of each apiVersion that nothing defines.
+	NotJudged []NotJudged `json:"notJudged"`
+}
+
+// NotJudged is the manifests of one apiVersion that nothing defines.
+type NotJudged struct {
+	API       string `json:"api"`
+	Manifests int    `json:"manifests"`
+}
+
+// Count counts the findings of one severity.
+func (r Report) Count(severity Severity) int {
+	count := 0
+	for i := range r.Findings {
+		if r.Findings[i].Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// Fails reports whether a finding that the baseline lacks is at or above a severity.
+func (r Report) Fails(at Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Known && f.Severity.AtLeast(at) })
+}
+
+// Covered reports whether everything that was not skipped could be seen.
+func (r Report) Covered() bool {
+	return !slices.ContainsFunc(r.Coverage, func(c snapshot.Coverage) bool { return !c.Sufficient() })
+}
+
+func (a *assessment) report(findings []Finding) Report {
+	for i := range findings {
+		findings[i].finish()
+	}
+	policy := a.Policy
+	policy.assignOwners(findings, a.Evidence.Scan.Namespaces)
+	// Waivers come before narrowing, so that one team's report does not call another's waivers unused.
+	unused := policy.waive(findings, a.Evidence.Window.To)
+	findings = append(append([]Finding{}, policy.narrow(findings)...), unused...)
+	policy.markKnown(findings)
+	slices.SortStableFunc(findings, compareFindings)
+
+	report := Report{
+		Cluster: a.Cluster, Release: a.now.Release.String(), Target: a.Target.String(), Time: a.Evidence.Window.To,
+		Scope: policy.scope(), Verdict: Ready, Findings: findings,
+		Coverage: append([]snapshot.Coverage{}, a.Coverage...), NotJudged: []NotJudged{},
+	}
+	if a.Target.Release > lifecycle.Newest && (a.Target.Like == nil || a.Target.Like.Release.Minor != a.Target.Release) {
+		report.Coverage = append(report.Coverage, snapshot.Coverage{Source: "lifecycle", State: snapshot.Partial, Detail: fmt.Sprintf(
+			"this recorder knows Kubernetes up to %s, and only plans beyond; use a newer recorder, or --like with a cluster on %s", lifecycle.Newest, a.Target.Release)})
+	}
+	for _, api := range slices.Sorted(maps.Keys(a.notJudged)) {
+		report.NotJudged = append(report.NotJudged, NotJudged{api, a.notJudged[api]})
+	}
+	if report.Count(Blocker) > 0 {
+		report.Verdict = Blocked
+	} else if !report.Covered() {
+		report.Verdict = Incomplete
+	}
+	return report
+}
+
+func (p Policy) scope() string {
+	var parts []string
+	for _, part := range []struct {
+		name   string
+		values []string
+	}{{"namespace", p.Namespaces}, {"owner", p.Owners}, {"excluding", p.Exclude}} {
+		if len(part.values) > 0 {
+			parts = append(parts, part.name+" "+strings.Join(part.values, ", "))
+		}
+	}
+	return strings.Join(parts, "; ")
+}

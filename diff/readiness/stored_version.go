@@ -1,0 +1,78 @@
+package readiness
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"recorder/snapshot"
+)
+
+var crds = snapshot.ResourceID{Group: "apiextensions.k8s.io", Name: "customresourcedefinitions"}
+
+// storedVersions finds the CRDs that the API server will refuse to update, because the
+// new definition drops a version in which etcd may still hold objects.
+func (a *assessment) storedVersions() []Finding {
+	var findings []Finding
+	for id, resource := range a.now.Resources {
+		next := a.future.Resources[id]
+		if resource.CRD == nil || next == nil || next.CRD == nil {
+			continue
+		}
+		stored := resource.CRD.StoredVersions
+		if len(stored) == 0 { // a CRD from a file, once installed
+			stored = []string{resource.Storage()}
+		}
+		for _, version := range stored {
+			if next.Lists(version) {
+				continue
+			}
+			f := a.finding(StoredVersion, id.At(version), "")
+			f.Message = "Dropped from the new CRD while objects may be stored in it: the API server refuses the new CRD."
+			a.aboutCRD(&f, id)
+			f.Evidence = []Fact{{Source: snapshot.SourceDiscovery, Detail: "status.storedVersions is " + strings.Join(stored, ", ")}}
+			f.Steps = storageMigration(resource, next)
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// aboutCRD makes a CRD the subject of a finding.
+func (a *assessment) aboutCRD(f *Finding, id snapshot.ResourceID) {
+	if object, found := a.findObject(crds, snapshot.ObjectName{Name: id.String()}); found {
+		f.about(object)
+	}
+	f.Subject, f.name = id.String(), id.String()
+}
+
+// storageMigration moves every object to a version that both definitions list.
+func storageMigration(resource, next *snapshot.Resource) []Step {
+	crd := snapshot.ObjectName{Name: resource.String()}
+	var steps []Step
+	keep := resource.Storage()
+	if !next.Lists(keep) {
+		shared := slices.DeleteFunc(resource.Served(), func(version string) bool { return !next.Lists(version) })
+		if len(shared) == 0 {
+			return []Step{{Do: fmt.Sprintf("First install a release whose CRD lists both %s and %s, then run this report again.", keep, next.Storage())}}
+		}
+		keep = shared[0]
+		steps = append(steps, Step{
+			Do: fmt.Sprintf("Make %s the storage version, by a release that does so or by hand (needs jq):", keep),
+			Run: kubectl("get", crds, crd, "-o", "json") + " | " +
+				command("jq", "--arg", "v", keep, ".spec.versions |= map(.storage = (.name == $v))") + " | kubectl replace -f -",
+		})
+	}
+	status, _ := json.Marshal(map[string]map[string][]string{"status": {"storedVersions": {keep}}}) // strings always encode
+	return append(steps,
+		Step{
+			Do: fmt.Sprintf("Write every object once, so that etcd holds it as %s:", keep),
+			Run: command("kubectl", "get", resource.String(), "-A", "--no-headers", "-o", "custom-columns=NAME:.metadata.name,NS:.metadata.namespace") +
+				" | while read -r name ns; do " + command("kubectl", "patch", resource.String()) + ` "$name" -n "$ns" --type=merge -p '{}'; done`,
+		},
+		Step{
+			Do:  "If every write succeeded, record that, then install the new CRDs:",
+			Run: kubectl("patch", crds, crd, "--subresource=status", "--type=merge", "-p", string(status)),
+		})
+}

@@ -1,0 +1,170 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
+)
+
+// Status is the standing of an API version on the newest surface.
+type Status string
+
+// The standings. Unknown is that of an API that nothing has been observed about.
+const (
+	Served     Status = "served"
+	Deprecated Status = "deprecated"
+	NotServed  Status = "not-served"
+	Unknown    Status = "unknown"
+)
+
+// Usage is one client's use of one API version.
+type Usage struct {
+	snapshot.Client
+	snapshot.API
+	Verbs     []string  `json:"verbs"`
+	Requests  uint64    `json:"requests"`
+	Estimated bool      `json:"estimated"`
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
+	// Objects counts those that a writer known only from managedFields last wrote at this version.
+	Objects   int             `json:"objects,omitempty"`
+	Source    snapshot.Source `json:"source"`
+	Status    Status          `json:"status"`
+	RemovedIn snapshot.Minor  `json:"removedIn,omitzero"`
+	Role      Role            `json:"role,omitempty"`
+	Builds    []BuildSeen     `json:"builds,omitempty"`
+}
+
+// BuildSeen is when one build of a client called.
+type BuildSeen struct {
+	UserAgent string    `json:"userAgent"`
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
+}
+
+// AtRisk reports whether the version is deprecated or gone.
+func (u Usage) AtRisk() bool { return u.Status == Deprecated || u.Status == NotServed }
+
+// Usages lists who uses which API version, by API and then by client.
+func Usages(evidence *snapshot.Evidence, now snapshot.Surface) []Usage {
+	usages := []Usage{}
+	callers := map[snapshot.API][]string{}
+	for _, client := range Clients(evidence) {
+		for api, builds := range client.ByAPI {
+			usage := called(client, api, builds)
+			if Sum(builds).Verbs&snapshot.Writes != 0 {
+				callers[api] = append(callers[api], client.Agent)
+			}
+			usages = append(usages, usage)
+		}
+	}
+	for _, list := range evidence.Scan.Lists {
+		for _, writer := range list.Writers {
+			api := snapshot.API{Group: writer.APIVersion.Group, Version: writer.APIVersion.Version, Resource: list.Name}
+			if !slices.ContainsFunc(callers[api], func(agent string) bool { return SameProgram(writer.Manager, agent) }) {
+				usages = append(usages, wrote(writer, api, evidence.Window.To))
+			}
+		}
+	}
+	slices.SortStableFunc(usages, func(a, b Usage) int {
+		if a.API != b.API {
+			return a.API.Compare(b.API)
+		}
+		return a.Client.Compare(b.Client)
+	})
+	for i := range usages {
+		usages[i].rate(now)
+	}
+	return usages
+}
+
+func called(client *Client, api snapshot.API, builds []snapshot.BuildCalls) Usage {
+	total := Sum(builds)
+	usage := Usage{
+		Client: client.Client, API: api, Verbs: total.Verbs.Names(), Requests: total.Requests, Estimated: total.Estimated,
+		FirstSeen: total.From, LastSeen: total.To, Source: builds[0].Source, Role: client.Role,
+	}
+	if usage.Role == "" && total.Verbs&^snapshot.Reads == 0 && client.ReadsAsOffered(api) {
+		usage.Role = FollowsDiscovery
+	}
+	for _, calls := range builds {
+		usage.Builds = append(usage.Builds, BuildSeen{calls.Build.UserAgent, calls.From, calls.To})
+		if calls.Deprecated {
+			usage.Status = Deprecated
+		}
+	}
+	return usage
+}
+
+// wrote dates a writer by the scan if its entries have no time.
+func wrote(writer snapshot.Writer, api snapshot.API, scanned time.Time) Usage {
+	period := cmp.Or(writer.Period, snapshot.Period{From: scanned, To: scanned})
+	usage := Usage{
+		Client: snapshot.Client{Agent: writer.Manager}, API: api, Verbs: []string{},
+		FirstSeen: period.From, LastSeen: period.To, Objects: writer.Objects, Source: snapshot.SourceObjects,
+	}
+	if IsComponent(writer.Manager) {
+		usage.Role = ControlPlane
+	}
+	return usage
+}
+
+// rate sets the status. Where the surface cannot tell, the API server's mark on the calls stays.
+func (u *Usage) rate(now snapshot.Surface) {
+	entry, builtIn := lifecycle.Of(u.API)
+	u.RemovedIn = entry.Removed
+	resource := now.Resources[u.ResourceID()]
+	switch {
+	case now.Serves(u.API) && lifecycle.Deprecated(now, u.API):
+		u.Status = Deprecated
+	case now.Serves(u.API) && resource.CRD != nil:
+		u.Status = Served
+	case now.Serves(u.API):
+		u.Status = cmp.Or(u.Status, Served)
+	case resource != nil, now.Release.Minor != 0 && !slices.Contains(now.Groups[u.Group].Unavailable, u.Version):
+		u.Status = NotServed
+	case builtIn && entry.Deprecated != 0:
+		u.Status = Deprecated
+	default:
+		u.Status = cmp.Or(u.Status, Unknown)
+	}
+}
+
+// Attach gives each change the clients that it affects.
+func Attach(changes []Change, usages []Usage) {
+	byGroup := map[string][]Usage{}
+	for _, usage := range usages {
+		if usage.Role != Recorder {
+			byGroup[usage.Group] = append(byGroup[usage.Group], usage)
+		}
+	}
+	for i := range changes {
+		for _, usage := range byGroup[changes[i].Group] {
+			if changes[i].Affects(usage.API) {
+				changes[i].Clients = append(changes[i].Clients, usage)
+			}
+		}
+	}
+}
+
+// Affects reports whether the users of an API need to know of the change.
+func (c *Change) Affects(api snapshot.API) bool {
+	if api.Group != c.Group || c.Resource != "" && api.Resource != c.Resource {
+		return false
+	}
+	switch c.Type {
+	case ResourceRemoved, ResourceMoved:
+		return true
+	case VersionRemoved, VersionDeprecated, Unavailable:
+		return api.Version == c.Version
+	case PreferredVersion, MostStableVersion:
+		return api.Version == c.From
+	case Schema, Subresources:
+		return c.Breaking && (c.Version == "" || api.Version == c.Version)
+	default:
+		return false
+	}
+}
