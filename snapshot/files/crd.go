@@ -14,6 +14,8 @@ import (
 	"recorder/snapshot"
 )
 
+const crdKind = "CustomResourceDefinition"
+
 // CRD is a CustomResourceDefinition in a file, as an API server would hold it once applied.
 type CRD struct {
 	Place
@@ -23,7 +25,7 @@ type CRD struct {
 
 // IsCRD reports whether the document is a CustomResourceDefinition.
 func (d *Document) IsCRD() bool {
-	return d.Kind == "CustomResourceDefinition" && d.APIVersion.Group == apiextensions.GroupName
+	return d.Kind == crdKind && d.APIVersion.Group == apiextensions.GroupName
 }
 
 // IsPatch reports whether a CRD is only a fragment for kustomize to merge, as in

@@ -41,6 +41,8 @@ func takePart(d *Document) (part, bool, error) {
 		p.groups, fault = groupsOf(d)
 	case d.Kind == "" && (d.has("gitVersion") && d.has("major") || d.has("serverVersion") && d.has("clientVersion")):
 		p.release, fault = releaseOf(d)
+	case legacy && d.Kind == "Status" && d.has("code"):
+		err = d.problem("an error from the API server, saved in place of its answer; save it again")
 	default:
 		return p, false, nil
 	}

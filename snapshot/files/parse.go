@@ -33,6 +33,11 @@ func (p piece) parse() ([]*yaml.Node, error) {
 		return nil, errEncoding
 	}
 	if !isJSON(p.text) {
+		if p.headsOnly {
+			if head := skim(p.text); head != nil {
+				return []*yaml.Node{head}, nil
+			}
+		}
 		return parseYAML(p.text)
 	}
 	root, err := parseJSON(p.text)

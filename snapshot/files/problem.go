@@ -100,8 +100,8 @@ func (p piece) resemblesObject() bool {
 		return true
 	}
 	if isJSON(p.text) && !bytes.HasPrefix(bytes.TrimSpace(p.text), []byte("{{")) {
-		has := func(key string) bool { return bytes.Contains(p.text, []byte(key)) }
-		return has("apiVersion") && (has("kind") || has("metadata"))
+		before, _, found := bytes.Cut(p.text, []byte("apiVersion"))
+		return found && bytes.Count(before, []byte("{"))-bytes.Count(before, []byte("}")) <= 1
 	}
 	inChart := slices.Contains(strings.Split(filepath.ToSlash(p.File), "/"), "templates")
 	keys, margin := map[string]bool{}, -1

@@ -21,7 +21,8 @@ type Options struct {
 	Stdin io.Reader
 	// Exclude holds globs of the files and folders to leave out.
 	Exclude []string
-	// Strict makes a Problem of every broken file, whatever it seems to hold.
+	// Strict parses all of every file, and makes a Problem of any that is broken. Without it,
+	// only a CRD is sure to keep its body, and only a fault that may hide an object counts.
 	Strict bool
 	// Wanted names what is looked for, in the error for a path that holds none.
 	Wanted string
@@ -67,10 +68,11 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 	return found, nil
 }
 
-// Parse takes from each document of one text, on the calling goroutine. Every fault is a Problem.
+// Parse takes from the head of each document in one text, on the calling goroutine. Every fault is a Problem.
 func Parse[T any](text []byte, take Take[T]) ([]T, []Problem) {
 	var h harvest[T]
 	for p := range split("", text) {
+		p.headsOnly = true
 		h.reap(p, true, take)
 	}
 	return h.items, h.problems
@@ -113,6 +115,7 @@ func (r *reader[T]) read(ctx context.Context, roots []root) error {
 		workers.Go(func() {
 			for b := range batches {
 				for _, p := range b.pieces {
+					p.headsOnly = !r.Strict && !bytes.Contains(p.text, []byte(crdKind))
 					if weight := p.weight(); memory.Acquire(ctx, weight) == nil {
 						b.into.reap(p, r.Strict, r.take)
 						memory.Release(weight)
@@ -225,7 +228,7 @@ func (r *reader[T]) nothingIn(paths ...string) error {
 
 func displayName(path string) string {
 	if path == Stdin {
-		return "<stdin>"
+		return StdinName
 	}
 	return path
 }

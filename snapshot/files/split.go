@@ -18,6 +18,8 @@ type piece struct {
 	text []byte
 	// list is the type of the list that this item was cut from.
 	list *snapshot.Type
+	// headsOnly is set when nothing will be asked of its objects but type and metadata.
+	headsOnly bool
 }
 
 // span is a range of bytes in a piece.
@@ -128,6 +130,10 @@ func (p piece) splitList(yield func(piece) bool) bool {
 	}
 	p.list = &head.Type
 	for item := range p.cut(slices.Values(items)) {
+		if dash := bytes.IndexByte(item.text, '-'); !isJSON(p.text) {
+			// With a space for its dash, an entry is a document like any other.
+			item.text = slices.Concat(item.text[:dash], []byte(" "), item.text[dash+1:])
+		}
 		if !yield(item) {
 			return false
 		}

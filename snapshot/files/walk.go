@@ -11,8 +11,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
+// Stdin is the path that stands for standard input, and StdinName its name as a file.
+const (
+	Stdin     = "-"
+	StdinName = "<stdin>"
+)
 
 // source is a file that a path led to.
 type source struct {

@@ -60,8 +60,10 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 		}
 	}
 	result.CRDs, result.Schemas = crds.Resources, crds.Schemas
-	for i := range result.Problems {
-		result.Problems[i].Reason += ", or leave it out with --exclude"
+	for i, problem := range result.Problems {
+		if problem.File != files.StdinName {
+			result.Problems[i].Reason += ", or leave it out with --exclude"
+		}
 	}
 	return result, nil
 }
