@@ -91,16 +91,17 @@ func work(job, path string) error {
 	}
 }
 
-// runJob returns the last number that the process acknowledged, and what it complained of.
-func runJob(t *testing.T, job, path string, started func(*os.Process)) (acknowledged int, complaint string) {
+// runJob calls then after some successes. It returns the last number that the process
+// acknowledged, and what it complained of.
+func runJob(t *testing.T, job, path string, successes int, then func(*os.Process)) (acknowledged int, complaint string) {
 	command := exec.CommandContext(t.Context(), got(os.Executable()))
 	var stderr strings.Builder
 	command.Env, command.Stderr = append(os.Environ(), jobVariable+"="+job, pathVariable+"="+path), &stderr
 	lines := bufio.NewScanner(got(command.StdoutPipe()))
 	must(t, command.Start())
-	for first := true; lines.Scan(); first = false {
-		if acknowledged = got(strconv.Atoi(lines.Text())); first {
-			started(command.Process)
+	for line := 0; lines.Scan(); line++ {
+		if acknowledged = got(strconv.Atoi(lines.Text())); line == successes {
+			then(command.Process)
 		}
 	}
 	_ = command.Wait() // it never ends well
@@ -118,12 +119,13 @@ func TestAKilledProcessLosesNoAcknowledgedWrite(t *testing.T) {
 					path = newPath(t)
 					must(t, os.WriteFile(path+".jsonl", []byte(exported), 0o600))
 				}
-				acknowledged, complaint := runJob(t, job, path, func(process *os.Process) {
+				// Every other kill waits for a first success, so that a slow machine also has writes to lose.
+				acknowledged, complaint := runJob(t, job, path, kill%2, func(process *os.Process) {
 					time.Sleep(time.Duration(random.Int64N(int64(1+kill%10) * int64(6*time.Millisecond))))
 					must(t, process.Kill())
 				})
 				same(t, "complaint", "", complaint)
-				progress += acknowledged
+				progress = max(progress, acknowledged)
 				if job == "import" {
 					for number := 1; number <= acknowledged+1; number++ {
 						imported := fmt.Sprint(path, ".", number)
@@ -143,14 +145,14 @@ func TestAKilledProcessLosesNoAcknowledgedWrite(t *testing.T) {
 					verify(t, path)
 				}
 			}
-			t.Logf("checked %d acknowledged writes", progress)
+			same(t, "some write was acknowledged", true, progress > 0)
 		})
 	}
 }
 
 func TestAFileThatCannotGrowLosesNothing(t *testing.T) {
 	path := newPath(t)
-	acknowledged, complaint := runJob(t, "limit", path, func(*os.Process) {})
+	acknowledged, complaint := runJob(t, "limit", path, 0, func(*os.Process) {})
 	refused(t, errors.New(complaint), "cannot write", "free space")
 	same(t, "observations", max(1, acknowledged), verify(t, path).Observations)
 	must(t, write("snapshot", path, acknowledged+1))

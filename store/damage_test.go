@@ -168,7 +168,7 @@ func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
 	for _, test := range []struct {
 		name, record, lost string
 		moments, doubted   int
-		lastSeen           time.Duration
+		lastSeenHour       int
 		requests           uint64
 	}{
 		{"the index is rebuilt", "index/", "", 3, 0, 3, 5},
@@ -198,7 +198,7 @@ func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
 			timeline := timelineOf(saved)
 			same(t, "moments", test.moments, len(timeline.Moments))
 			same(t, "doubted", test.doubted, len(slices.DeleteFunc(timeline.Moments, func(m snapshot.Moment) bool { return len(m.Unread) == 0 })))
-			same(t, "last seen", epoch.Add(test.lastSeen*time.Hour), timeline.LastSeen)
+			same(t, "last seen", epoch.Add(time.Duration(test.lastSeenHour)*time.Hour), timeline.LastSeen)
 			same(t, "requests", test.requests, totalOf(saved).Requests)
 			same(t, "damaged coverage", test.requests == 0, len(callsOf(saved, epoch).Coverage.Damaged) > 0)
 			got(record(saved, observed(epoch.Add(day), 30, "2")))

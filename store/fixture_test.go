@@ -22,8 +22,8 @@ func fixtureHistory(t *testing.T) string {
 		}
 		got(record(path, obs))
 	}
-	for _, days := range []time.Duration{40, 12, 11, 5, 0} {
-		at := epoch.Add(-days * day)
+	for _, days := range []int{40, 12, 11, 5, 0} {
+		at := epoch.AddDate(0, 0, -days)
 		tally := tallyOf(call{id: 1, at: at, version: "v1beta1"}, call{id: 2, at: at.Add(1500 * time.Microsecond), version: "v1beta1"})
 		tally.Coverage.Logged = snapshot.Periods{{From: at, To: at.Add(time.Hour)}}
 		addTally(t, path, tally, at)

@@ -16,8 +16,8 @@ func TestPruneKeepsLaterAnswersAndSavedHeadsAndReturnsTheSpace(t *testing.T) {
 	path := newPath(t)
 	must(t, storetest.Simulate(path, storetest.Options{Now: epoch, Days: 60, CRDs: 10, Clients: 20, Objects: 40, SchemaFields: 60}))
 	whole := verify(t, path)
-	for _, days := range []time.Duration{45, 20, 1, -1} {
-		options := store.PruneOptions{Before: epoch.Add(-days*day + time.Hour), DryRun: true}
+	for _, days := range []int{45, 20, 1, -1} {
+		options := store.PruneOptions{Before: epoch.AddDate(0, 0, -days).Add(time.Hour), DryRun: true}
 		want, file, before := got(answers(path, options.Before)), got(os.ReadFile(path)), verify(t, path)
 		planned := got(store.Prune(t.Context(), path, options))
 		same(t, "file after a dry run", string(file), string(got(os.ReadFile(path))))

@@ -20,13 +20,14 @@ import (
 // key names a record. The part before the first slash is its kind.
 type key string
 
+const headKey key = "head"
+
 const (
-	headKey    key = "head"
-	eventKind      = "event"
-	schemaKind     = "schema"
-	indexKind      = "index"
-	scanKind       = "scan"
-	callsKind      = "calls"
+	eventKind  = "event"
+	schemaKind = "schema"
+	indexKind  = "index"
+	scanKind   = "scan"
+	callsKind  = "calls"
 )
 
 func numbered(kind string, number int) key { return key(fmt.Sprintf("%s/%012d", kind, number)) }
