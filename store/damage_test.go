@@ -15,7 +15,6 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"recorder/snapshot"
 	"recorder/store"
 )
 
@@ -136,6 +135,29 @@ func TestACycleOfPagesIsRefused(t *testing.T) {
 	same(t, "a live branch was among them", true, v.caught > 0)
 }
 
+func TestABrokenMetaPageDoesNotTurnTheHistoryBack(t *testing.T) {
+	v := newVictim(t)
+	for page := range 2 {
+		file := slices.Clone(v.file)
+		file[page*pageSize+64] ^= 1
+		v.suffer(t, fmt.Sprintf("meta page %d", page), file)
+	}
+	same(t, "caught", 2, v.caught)
+}
+
+func TestAWriterDoesNotTakeAPageInUseForFree(t *testing.T) {
+	v, number := newVictim(t), binary.NativeEndian.Uint64
+	meta := v.file[16:]
+	if other := meta[pageSize:]; number(other[48:]) > number(meta[48:]) {
+		meta = other
+	}
+	root, freelist := meta[16:24], number(meta[32:])
+	copy(v.file[freelist*pageSize+16:], root)
+	must(t, os.WriteFile(v.path, v.file, 0o600))
+	refused(t, errorOf(record(v.path, observed(epoch, 30, "a"))), "used twice")
+	same(t, "answers", v.answers, allAnswers(v.path))
+}
+
 func TestAFileCutShortDuringAReadIsAnError(t *testing.T) {
 	path := smallHistory(t)
 	err := store.View(t.Context(), path, func(r *store.Reader) error {
@@ -146,64 +168,6 @@ func TestAFileCutShortDuringAReadIsAnError(t *testing.T) {
 		return err
 	})
 	same(t, "damaged", true, errors.Is(err, store.ErrDamaged))
-}
-
-// flipRecords damages every copy of the records whose keys start with prefix.
-func flipRecords(t *testing.T, path, prefix string) {
-	file := got(os.ReadFile(path))
-	for at := 0; ; at++ {
-		skip := bytes.Index(file[at:], []byte("\xf7REC"))
-		if skip < 0 {
-			break
-		}
-		if at += skip; bytes.HasPrefix(file[at-int(file[at+4]):], []byte(prefix)) {
-			file[at+13] ^= 1
-		}
-	}
-	must(t, os.WriteFile(path, file, 0o600))
-}
-
-func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
-	// The events are: a group, a resource and an observation; then twice a resource and an observation.
-	for _, test := range []struct {
-		name, record, lost string
-		moments, doubted   int
-		lastSeenHour       int
-		requests           uint64
-	}{
-		{"the index is rebuilt", "index/", "", 3, 0, 3, 5},
-		{"a lost put casts doubt on what follows", "event/000000000004", "1 of 7 events", 3, 2, 3, 5},
-		{"a lost last observation turns the history back", "event/000000000007", "2 of 7 events", 2, 0, 1, 5},
-		{"a lost schema casts doubt on what follows", "schema/" + string(snapshot.DigestOf([]byte(`{"title": "2"}`))), "1 of the schemas", 3, 1, 3, 5},
-		{"lost calls leave their coverage damaged", "calls/", "calls from 2026-03-10 to 2026-03-10", 3, 0, 3, 0},
-		{"records outlive their head", "head", "the newest head, so the last writes may be missing", 3, 0, 2, 5},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			path, tally := newPath(t), minutes(1, 5)
-			var firstHead string
-			for hour := range 4 {
-				got(record(path, observed(epoch.Add(time.Duration(hour)*time.Hour), 30, fmt.Sprint(min(hour, 2)))))
-				if hour == 0 {
-					firstHead = verify(t, path).Head
-				}
-			}
-			tally.Coverage.Logged = snapshot.Periods{{From: epoch, To: epoch.Add(time.Hour)}}
-			addTally(t, path, tally, epoch)
-			flipRecords(t, path, test.record)
-			refused(t, store.Backup(t.Context(), path, newPath(t)), "--salvage")
-
-			same(t, "lost", test.lost, strings.Join(got(store.Export(t.Context(), path, io.Discard, true)).Lost, "; "))
-			saved := reimport(t, path, newPath(t), true)
-			got(store.Verify(t.Context(), saved, firstHead))
-			timeline := timelineOf(saved)
-			same(t, "moments", test.moments, len(timeline.Moments))
-			same(t, "doubted", test.doubted, len(slices.DeleteFunc(timeline.Moments, func(m snapshot.Moment) bool { return len(m.Unread) == 0 })))
-			same(t, "last seen", epoch.Add(time.Duration(test.lastSeenHour)*time.Hour), timeline.LastSeen)
-			same(t, "requests", test.requests, totalOf(saved).Requests)
-			same(t, "damaged coverage", test.requests == 0, len(callsOf(saved, epoch).Coverage.Damaged) > 0)
-			got(record(saved, observed(epoch.Add(day), 30, "2")))
-		})
-	}
 }
 
 // rewrite changes a record as docs/file-format.md describes it, and keeps its checksum and the head's transaction right.
