@@ -93,7 +93,7 @@ func (d *Document) invalid(fault *fieldError) Problem {
 	subject := "CRD " + cmp.Or(d.Name().Name, "with no name")
 	if rest, ok := strings.CutPrefix(fault.path, "spec.versions["); ok {
 		version, field, _ := strings.Cut(rest, "]")
-		subject += ", version " + version
+		subject += ", version " + cmp.Or(version, "with no name")
 		fault.path = cmp.Or(strings.TrimPrefix(field, "."), "its entry")
 	}
 	return Place{d.File, cmp.Or(fault.line, d.Line)}.problem("%s: %v; mend it", subject, fault)

@@ -76,8 +76,9 @@ func (d *Document) isSettings() bool {
 
 func (d *Document) has(key string) bool { return child(d.root, key) != nil }
 
+// isList goes by the items, as kubectl does, unless the document is a named object.
 func (d *Document) isList() bool {
-	return d.root.Kind == yaml.SequenceNode || strings.HasSuffix(d.Kind, "List") && d.has("items")
+	return d.root.Kind == yaml.SequenceNode || d.Kind != "" && d.has("items") && (strings.HasSuffix(d.Kind, "List") || d.Name().Name == "")
 }
 
 // check refuses a document that is plainly meant as an object and does not say what it is.
@@ -162,7 +163,7 @@ func (h *harvest[T]) visit(p piece, node *yaml.Node, take Take[T]) {
 			return
 		}
 		// A server leaves the type out of the items of a typed list.
-		if kind := strings.TrimSuffix(p.list.Kind, "List"); kind != "" && d.Type == (snapshot.Type{}) {
+		if kind, typed := strings.CutSuffix(p.list.Kind, "List"); typed && kind != "" && d.Type == (snapshot.Type{}) {
 			d.Type = snapshot.Type{APIVersion: p.list.APIVersion, Kind: kind}
 			h.keep(d, take)
 			return

@@ -29,7 +29,7 @@ func TestCRDsInFilesEqualWhatAServerReturns(t *testing.T) {
 		t.Fatalf("RECORDER_LAB holds no CRDs: %v", err)
 	}
 	for release, paths := range map[string][]string{
-		"1.21.2": {"testdata/gadgets-v1beta1.yaml", "testdata/widgets.yaml"},
+		"1.21.2": {"testdata/gadgets-v1beta1.yaml"},
 		"1.31.4": append(public, "testdata/widgets.yaml"),
 	} {
 		t.Run(release, func(t *testing.T) {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
@@ -9,12 +10,11 @@ import (
 
 // An API server takes at most 3 MiB of JSON in a request, and etcd half of that.
 const (
-	maxFileBytes   = 100 << 20
+	maxFileBytes   = 80 << 20
 	maxObjectBytes = 8 << 20
 	maxMarks       = 300_000
 	maxDepth       = 200
-	// maxValues is the most that maxMarks can yield, so only aliases get past it.
-	maxValues = 2*maxMarks + 1
+	maxValues      = 200_000
 	// wholeBytes is the size up to which a list is parsed whole, so that its items can share anchors.
 	wholeBytes = 256 << 10
 )
@@ -23,7 +23,7 @@ var (
 	errFileSize   = fmt.Errorf("over the limit of %d MiB for a file; split it", maxFileBytes>>20)
 	errObjectSize = fmt.Errorf("over the limit of %d MiB or %d keys and items for an object; put each object in a document of its own", maxObjectBytes>>20, maxMarks)
 	errDepth      = fmt.Errorf("nested past the limit of %d levels; flatten it", maxDepth)
-	errAliases    = fmt.Errorf("its aliases expand past the limit of %d MiB or %d values; use fewer of them", maxObjectBytes>>20, 2*maxMarks)
+	errExpanded   = fmt.Errorf("over the limit of %d MiB or %d values for an object, with any aliases expanded; make it smaller", maxObjectBytes>>20, maxValues)
 )
 
 // marks counts the punctuation that can open a value. A parsed value takes some 200 bytes
@@ -34,6 +34,25 @@ func marks(text []byte) int {
 		count += bytes.Count(text, []byte(mark))
 	}
 	return count
+}
+
+// window feeds a JSON decoder, which would buffer a value of any size, and fails once one is past the limit.
+type window struct {
+	text    *bytes.Reader
+	decoder *json.Decoder
+}
+
+func newBoundedDecoder(text []byte) *json.Decoder {
+	w := &window{text: bytes.NewReader(text)}
+	w.decoder = json.NewDecoder(w)
+	return w.decoder
+}
+
+func (w *window) Read(into []byte) (int, error) {
+	if buffered := w.text.Size() - int64(w.text.Len()) - w.decoder.InputOffset(); buffered > maxObjectBytes {
+		return 0, errObjectSize
+	}
+	return w.text.Read(into)
 }
 
 // extent is the size of a tree with its aliases expanded.
@@ -47,7 +66,7 @@ func (g gauge) measure(node *yaml.Node) (extent, error) {
 	if node.Kind == yaml.AliasNode {
 		size, closed := g[node.Alias]
 		if !closed {
-			return size, errAliases
+			return size, errExpanded
 		}
 		return size, nil
 	}
@@ -67,7 +86,7 @@ func (g gauge) measure(node *yaml.Node) (extent, error) {
 	case size.depth > maxDepth:
 		return size, errDepth
 	case size.values > maxValues || size.bytes > maxObjectBytes:
-		return size, errAliases
+		return size, errExpanded
 	case node.Anchor != "":
 		g[node] = size
 	}

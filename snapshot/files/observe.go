@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,13 +17,8 @@ import (
 func Observe(ctx context.Context, paths []string, stdin io.Reader) (snapshot.Observation, error) {
 	options := Options{Stdin: stdin, Strict: true, Wanted: "CRD or discovery document"}
 	found, err := Read(ctx, paths, options, takePart)
-	if err != nil {
+	if err = cmp.Or(err, FirstOf(found.Problems)); err != nil {
 		return snapshot.Observation{}, err
-	}
-	if len(found.Problems) > 1 {
-		return snapshot.Observation{}, fmt.Errorf("%w (the first of %d problems)", found.Problems[0], len(found.Problems))
-	} else if len(found.Problems) == 1 {
-		return snapshot.Observation{}, found.Problems[0]
 	}
 	crds, saved := CRDSet{Schemas: snapshot.Schemas{}}, discovery{}
 	for _, part := range found.Items {

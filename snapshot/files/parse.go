@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -59,7 +60,7 @@ func parseYAML(text []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return nil, yamlError(err)
+			return nil, yamlError(err, text)
 		}
 		if _, err := sizes.measure(document.Content[0]); err != nil {
 			return nil, err
@@ -70,10 +71,14 @@ func parseYAML(text []byte) ([]*yaml.Node, error) {
 
 // yamlError keeps the parser's words, which are fixed but for the name of an unknown
 // anchor. That one may well be a password that starts with an asterisk.
-func yamlError(err error) error {
+func yamlError(err error, text []byte) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-		_, cause, _ = strings.Cut(cause, ": ")
+		// The library counts lines from zero in the errors of its grammar, and from one in those of its scanner.
+		if _, cause, _ = strings.Cut(cause, ": "); isGrammarError(cause) {
+			line++
+			cause += " at or below this line"
+		}
 	}
 	switch {
 	case strings.HasPrefix(cause, "exceeded max depth"):
@@ -81,9 +86,16 @@ func yamlError(err error) error {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		cause = "an alias has no anchor in its object; a value that starts with * needs quotes"
 	case strings.Contains(cause, "cannot start any token"):
-		cause += ", such as a tab"
+		cause += ", such as a tab or a backtick"
+	case bytes.Contains(text, []byte("\u00a0")):
+		cause += "; the text holds no-break spaces"
 	}
 	return &syntaxError{line, "not valid YAML (" + cause + ")"}
+}
+
+func isGrammarError(cause string) bool {
+	expected, _ := strings.CutPrefix(cause, "did not find expected ")
+	return slices.Contains([]string{"key", "node content", "'-' indicator", "',' or ']'", "',' or '}'", "<document start>"}, expected)
 }
 
 // jsonParser builds the same tree as the YAML parser, which rejects some valid JSON.

@@ -68,29 +68,45 @@ func (p piece) explain(err error) Problem {
 	return at.problem("%v", err)
 }
 
-// templateMarker returns the line of a template action, or zero. Valid manifests hold
-// braces too, in indented strings, so only a line that starts with one counts, or the
-// line at fault and its neighbours.
+// templateMarker returns the line of a template action, or zero. Valid manifests hold braces
+// too, in their strings, so a line counts only if it is next to the fault or shows more.
 func (p piece) templateMarker(fault int) int {
 	number := p.Line
 	for line := range bytes.Lines(p.text) {
+		has := func(sign string) bool { return bytes.Contains(line, []byte(sign)) }
 		near := number >= fault-1 && number <= fault+1
-		for _, marker := range []string{"{{", "{%"} {
-			before, _, found := bytes.Cut(line, []byte(marker))
-			if found && (near || len(bytes.TrimSpace(before)) == 0 && (len(before) == 0 || isAction(line))) {
-				return number
-			}
+		if (has("{{") || has("{%")) && (near || line[0] == '{' || slices.ContainsFunc([]string{": {{", ".Values", ".Release", "include ", "toYaml "}, has)) {
+			return number
 		}
 		number++
 	}
 	return 0
 }
 
-// isAction reports whether a line holds something that only a chart would.
-func isAction(line []byte) bool {
-	return slices.ContainsFunc([]string{".Values", "include ", "toYaml ", "{%"}, func(word string) bool {
-		return bytes.Contains(line, []byte(word))
-	})
+// maxProblems is the most that are listed for one file.
+const maxProblems = 20
+
+// abridge shortens the problems of one file. Once it is known to be a template, its other faults say nothing new.
+func abridge(problems []Problem) []Problem {
+	if at := slices.IndexFunc(problems, func(p Problem) bool { return p.Reason == renderIt }); at >= 0 {
+		problems = problems[:at+1]
+	}
+	if len(problems) <= maxProblems {
+		return problems
+	}
+	next := problems[maxProblems]
+	return append(problems[:maxProblems], Place{next.File, next.Line}.problem("%d more problems from here on; mend the file", len(problems)-maxProblems))
+}
+
+// FirstOf returns an error that gives the first problem and counts the rest, or nil if there is none.
+func FirstOf(problems []Problem) error {
+	switch len(problems) {
+	case 0:
+		return nil
+	case 1:
+		return problems[0]
+	}
+	return fmt.Errorf("%w (the first of %d problems)", problems[0], len(problems))
 }
 
 // resemblesObject reports whether a piece that did not parse was meant to hold an object.

@@ -126,9 +126,9 @@ func (r *reader[T]) read(ctx context.Context, roots []root) error {
 	}
 	for _, root := range roots {
 		for _, source := range root.sources {
-			if r.byPath[source.real] == nil && ctx.Err() == nil {
-				r.byPath[source.real] = r.feed(source, batches)
-				r.files = append(r.files, r.byPath[source.real])
+			if r.byPath[source.resolved] == nil && ctx.Err() == nil {
+				r.byPath[source.resolved] = r.feed(source, batches)
+				r.files = append(r.files, r.byPath[source.resolved])
 			}
 		}
 	}
@@ -184,18 +184,12 @@ func (r *reader[T]) feed(from source, batches chan<- batch[T]) *file[T] {
 func (r *reader[T]) collect() Found[T] {
 	var found Found[T]
 	for _, f := range r.files {
-		template := false
+		var problems []Problem
 		for _, h := range f.batches {
 			f.useful = f.useful || len(h.items)+len(h.problems) > 0
-			found.Items = append(found.Items, h.items...)
-			for _, problem := range h.problems {
-				// Once a file is known to be a template, its other faults say nothing new.
-				if !template {
-					found.Problems = append(found.Problems, problem)
-				}
-				template = template || problem.Reason == renderIt
-			}
+			found.Items, problems = append(found.Items, h.items...), append(problems, h.problems...)
 		}
+		found.Problems = append(found.Problems, abridge(problems)...)
 		if f.useful {
 			found.Files++
 		} else {
@@ -209,7 +203,7 @@ func (r *reader[T]) collect() Found[T] {
 // kustomization.yaml among them, so those may be passed over. A blank one is a render that failed.
 func (r *reader[T]) isBarren(root root) bool {
 	return !slices.ContainsFunc(root.sources, func(s source) bool {
-		f := r.byPath[s.real]
+		f := r.byPath[s.resolved]
 		return f.useful || root.plain && !f.blank
 	}) && (!root.plain || len(root.sources) > 0)
 }

@@ -171,7 +171,7 @@ func yamlItems(text []byte) []span {
 // scanJSON finds the end of the first value, or zero if it is broken, and the elements of
 // that array or of that object's "items". It buffers no more than one element.
 func scanJSON(text []byte) (end int, items []span) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := newBoundedDecoder(text)
 	var value json.RawMessage
 	elements := func() bool {
 		for decoder.More() {

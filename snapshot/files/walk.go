@@ -20,8 +20,8 @@ const (
 // source is a file that a path led to.
 type source struct {
 	name string
-	// real is the same for every name of the file.
-	real string
+	// resolved is the same for every name of the file.
+	resolved string
 	// err is set for a folder that cannot be listed, or a link to nothing.
 	err error
 }
@@ -37,7 +37,7 @@ type walker struct {
 // walk expands a file, folder or glob. It also reports whether the path was a plain file.
 func walk(path string, exclude []string) (found []source, plain bool, err error) {
 	if path == Stdin {
-		return []source{{name: Stdin, real: Stdin}}, false, nil
+		return []source{{name: Stdin, resolved: Stdin}}, false, nil
 	}
 	w := walker{exclude: exclude, entered: map[string]bool{}}
 	info, err := os.Stat(path)
@@ -47,7 +47,7 @@ func walk(path string, exclude []string) (found []source, plain bool, err error)
 		w.enter(filepath.Clean(path), realPath(path))
 	case err == nil:
 		if path = filepath.Clean(path); !w.excludes(path) {
-			w.found = []source{{name: path, real: realPath(path)}}
+			w.found = []source{{name: path, resolved: realPath(path)}}
 		}
 		plain = true
 	case strings.ContainsAny(path, "*?[{"):
@@ -74,25 +74,25 @@ func (w *walker) glob(pattern string) error {
 	return nil
 }
 
-func (w *walker) enter(dir, real string) {
-	if w.entered[real] {
+func (w *walker) enter(dir, resolved string) {
+	if w.entered[resolved] {
 		return
 	}
-	w.entered[real] = true
+	w.entered[resolved] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		w.found = append(w.found, source{dir, real, err})
+		w.found = append(w.found, source{dir, resolved, err})
 	}
 	for _, entry := range entries {
 		// A ConfigMap mount keeps its files in "..data" and links to each by its own name.
 		// macOS leaves "._" files of attributes beside the real ones.
 		if name := entry.Name(); name != ".git" && !strings.HasPrefix(name, "..") && !strings.HasPrefix(name, "._") {
-			w.visit(filepath.Join(dir, name), filepath.Join(real, name), entry.Type())
+			w.visit(filepath.Join(dir, name), filepath.Join(resolved, name), entry.Type())
 		}
 	}
 }
 
-func (w *walker) visit(name, real string, mode fs.FileMode) {
+func (w *walker) visit(name, resolved string, mode fs.FileMode) {
 	if w.excludes(name) {
 		return
 	}
@@ -102,13 +102,13 @@ func (w *walker) visit(name, real string, mode fs.FileMode) {
 		if target, err = os.Stat(name); err == nil {
 			mode = target.Mode()
 		}
-		real = realPath(name)
+		resolved = realPath(name)
 	}
 	switch {
 	case mode.IsDir():
-		w.enter(name, real)
+		w.enter(name, resolved)
 	case (mode.IsRegular() || err != nil) && isData(name):
-		w.found = append(w.found, source{name, real, err})
+		w.found = append(w.found, source{name, resolved, err})
 	}
 }
 
@@ -140,8 +140,8 @@ func realPath(name string) string {
 	if absolute, err := filepath.Abs(name); err == nil {
 		name = absolute
 	}
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
 	}
 	return name
 }

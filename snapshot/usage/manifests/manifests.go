@@ -4,7 +4,6 @@ package manifests
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
@@ -72,13 +71,7 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 // returns those that it could read.
 func Parse(text []byte) ([]snapshot.Manifest, error) {
 	manifests, problems := files.Parse(text, takeManifest)
-	switch len(problems) {
-	case 0:
-		return manifests, nil
-	case 1:
-		return manifests, problems[0]
-	}
-	return manifests, fmt.Errorf("%w (the first of %d problems)", problems[0], len(problems))
+	return manifests, files.FirstOf(problems)
 }
 
 func takeObject(d *files.Document) (found object, wanted bool, err error) {

@@ -83,6 +83,7 @@ func TestManifestHoweverSavedReadsAsTheCleanOne(t *testing.T) {
 		"indented as a whole":       {"  " + entry(cronJob)[2:], 1},
 		"braces in strings":         {cronJob + "  a: '{{ $labels.job }}'\n  b: |\n    {{ range .Alerts }}\n    ---\n", 1},
 		"a List":                    {"apiVersion: v1\nitems:\n" + entry(cronJob) + "kind: List\n", 3},
+		"a list by another name":    {"apiVersion: v1\nkind: list\nitems:\n" + entry(cronJob), 4},
 		"a List in a List":          {"apiVersion: v1\nkind: List\nitems:\n" + entry("apiVersion: v1\nkind: List\nitems:\n"+entry(cronJob)), 7},
 		"a typed list":              {"apiVersion: batch/v1beta1\nkind: CronJobList\nitems:\n" + entry(body), 4},
 		"JSON":                      {"\n" + cronJobJSON, 2},
@@ -125,37 +126,41 @@ func TestListLargerThanAnyObjectIsReadItemByItem(t *testing.T) {
 }
 
 func laughs(levels int) string {
-	text := "  a0: &a0 [hunter2, hunter2]\n"
+	lines := []string{"  a0: &a0 [hunter2, hunter2]\n"}
 	for i := range levels {
-		text += fmt.Sprintf("  a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
+		lines = append(lines, fmt.Sprintf("  a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i))
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 func TestBadDocumentIsNamedWithoutItsValuesAndTheRestIsKept(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
-		"a bad indent":            {secret + "  a: hunter2\n   b: hunter2\n", ":20: not valid YAML"},
-		"a tab":                   {secret + "\ta: hunter2\n", "such as a tab"},
-		"an open quote":           {secret + "  a: \"hunter2\n", "not valid YAML"},
-		"a value like an alias":   {secret + "  a: *hunter2\n", "needs quotes"},
-		"broken JSON":             {`{"apiVersion":"v1","kind":"Secret",` + "\n" + `"data":{"a":"x" hunter2}}`, ":15: not valid JSON"},
-		"a missing separator":     {secret + secret, ":19: a second apiVersion"},
-		"no kind":                 {"apiVersion: v1\nmetadata: {name: db}\n", "no kind"},
-		"no apiVersion":           {"apiversion: v1\nkind: Secret\nmetadata: {name: db}\n", "no apiVersion"},
-		"a run-on apiVersion":     {"apiVersion: v1\n  hunter2\nkind: Secret\n", "malformed"},
-		"a Helm condition":        {"{{- if .Values.db }}\n" + secret + "{{- end }}\n", ":14: an unrendered template; render it first (helm template"},
-		"a template that parses":  {secret + "  a: {{ .Values.hunter2 }}\n", ":19: an unrendered template"},
-		"a templated apiVersion":  {"apiVersion: \"{{ .v }}\"\nkind: Ingress\n", "unrendered template"},
-		"an envsubst apiVersion":  {"apiVersion: ${API}\nkind: Ingress\n", "unrendered template"},
-		"Latin-1":                 {secret + "  a: hunter2\xf6\n", "save it as UTF-8"},
-		"UTF-16 with no mark":     {utf16(unicode.LittleEndian, unicode.IgnoreBOM, secret) + "\n", "save it as UTF-8"},
-		"deep YAML":               {secret + "  a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200 levels"},
-		"very deep YAML":          {secret + "  a: " + strings.Repeat("[", 20_000), "limit of 200 levels"},
-		"deep JSON":               {`{"apiVersion":"v1","kind":"Secret","a":` + strings.Repeat(`{"a":`, 20_000), "limit of 200 levels"},
-		"aliases that multiply":   {secret + laughs(80), "aliases expand past"},
-		"an alias within itself":  {secret + "  a: &a [*a]\n", "aliases expand past"},
-		"an object too long":      {secret + "  a: " + strings.Repeat("x", 8<<20), "limit of 8 MiB"},
-		"an object of many items": {secret + "  a: [" + strings.Repeat("1,", 300_000) + "]", "300000 keys and items"},
+		"a bad indent":                  {secret + "  a: hunter2\n   b: hunter2\n", ":20: not valid YAML"},
+		"an open bracket":               {secret + "  a: [hunter2\n", ":19: not valid YAML"},
+		"a no-break space":              {secret + "  a:\u00a0hunter2\n  b: c\n", "no-break spaces"},
+		"a template far from the fault": {secret + "  a: b\n  c: d\n  e: f\n  g: {{ a }}:{{ b }}\n", ":22: an unrendered template"},
+		"a JSON object too long":        {`{"apiVersion":"v1","kind":"Secret","a":"` + strings.Repeat("x", 17<<20) + `"}`, "limit of 8 MiB"},
+		"a tab":                         {secret + "\ta: hunter2\n", "such as a tab"},
+		"an open quote":                 {secret + "  a: \"hunter2\n", "not valid YAML"},
+		"a value like an alias":         {secret + "  a: *hunter2\n", "needs quotes"},
+		"broken JSON":                   {`{"apiVersion":"v1","kind":"Secret",` + "\n" + `"data":{"a":"x" hunter2}}`, ":15: not valid JSON"},
+		"a missing separator":           {secret + secret, ":19: a second apiVersion"},
+		"no kind":                       {"apiVersion: v1\nmetadata: {name: db}\n", "no kind"},
+		"no apiVersion":                 {"apiversion: v1\nkind: Secret\nmetadata: {name: db}\n", "no apiVersion"},
+		"a run-on apiVersion":           {"apiVersion: v1\n  hunter2\nkind: Secret\n", "malformed"},
+		"a Helm condition":              {"{{- if .Values.db }}\n" + secret + "{{- end }}\n", ":14: an unrendered template; render it first (helm template"},
+		"a template that parses":        {secret + "  a: {{ .Values.hunter2 }}\n", ":19: an unrendered template"},
+		"a templated apiVersion":        {"apiVersion: \"{{ .v }}\"\nkind: Ingress\n", "unrendered template"},
+		"an envsubst apiVersion":        {"apiVersion: ${API}\nkind: Ingress\n", "unrendered template"},
+		"Latin-1":                       {secret + "  a: hunter2\xf6\n", "save it as UTF-8"},
+		"UTF-16 with no mark":           {utf16(unicode.LittleEndian, unicode.IgnoreBOM, secret) + "\n", "save it as UTF-8"},
+		"deep YAML":                     {secret + "  a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200 levels"},
+		"very deep YAML":                {secret + "  a: " + strings.Repeat("[", 20_000), "limit of 200 levels"},
+		"deep JSON":                     {`{"apiVersion":"v1","kind":"Secret","a":` + strings.Repeat(`{"a":`, 20_000), "limit of 200 levels"},
+		"aliases that multiply":         {secret + laughs(80), "with any aliases expanded"},
+		"an alias within itself":        {secret + "  a: &a [*a]\n", "with any aliases expanded"},
+		"an object too long":            {secret + "  a: " + strings.Repeat("x", 8<<20), "limit of 8 MiB"},
+		"an object of many items":       {secret + "  a: [" + strings.Repeat("1,", 300_000) + "]", "300000 keys and items"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := cronJob + "---\n" + c.text + "\n---\n" + cronJob
@@ -170,6 +175,13 @@ func TestBadDocumentIsNamedWithoutItsValuesAndTheRestIsKept(t *testing.T) {
 				t.Errorf("Parse got %d manifests and %v", len(kept), err)
 			}
 		})
+	}
+}
+
+func TestFileOfManyProblemsListsOnlyTheFirst(t *testing.T) {
+	got := readText(t, strings.Repeat("apiVersion: v1\nkind:\n---\n", 50)).Problems
+	if len(got) != 21 || !strings.HasPrefix(got[20].Error(), "<stdin>:61: 30 more problems") {
+		t.Error(got)
 	}
 }
 

@@ -108,11 +108,11 @@ func TestPathsLeadToEachFileOnce(t *testing.T) {
 
 func TestFilePastTheLimitIsAProblem(t *testing.T) {
 	inRepository(t, map[string]string{"a.yaml": cronJob, "huge.yaml": cronJob})
-	if err := os.Truncate("huge.yaml", 100<<20+1); err != nil {
+	if err := os.Truncate("huge.yaml", 80<<20+1); err != nil {
 		t.Fatal(err)
 	}
 	got, err := manifests.Read(t.Context(), []string{"."}, manifests.Options{})
-	if err != nil || len(got.Manifests) != 1 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Error(), "huge.yaml: over the limit of 100 MiB for a file; split it, or leave it out with --exclude") {
+	if err != nil || len(got.Manifests) != 1 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Error(), "huge.yaml: over the limit of 80 MiB for a file; split it, or leave it out with --exclude") {
 		t.Error(got, err)
 	}
 }
