@@ -48,6 +48,7 @@ func Parse(data []byte, into *snapshot.Tally) (Summary, error) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	p.parse(data, position{}, true)
+	p.expect(position{})
 
 	var (
 		held   account

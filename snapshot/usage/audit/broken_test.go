@@ -57,6 +57,7 @@ func TestBrokenRecords(t *testing.T) {
 		{"zeros left by a crash", line + "\x00\x00\x00" + line + line, 2, 2, notEvent, false},
 		{"a time that is none", spoil(audittest.Plain, "2026-03-01T", "yesterday"), 2, 2, noTime, false},
 		{"the zero time", spoil(audittest.Plain, "2026-03-01T00:02", "0001-01-01T00:00"), 2, 2, noTime, false},
+		{"a time far ahead", spoil(audittest.Plain, "2026-03-01T", "9026-03-01T"), 2, 2, noTime, false},
 		{"no verb", spoil(audittest.Plain, `"verb"`, `"noun"`), 2, 2, noVerb, false},
 		{"a body nested too deeply", spoil(audittest.Plain, `"verb"`, `"requestObject":`+strings.Repeat("[", 5000)), 2, 2, tooDeep, false},
 		{"a message that CloudWatch cut", spoil(audittest.EKSQuery, `edit\\\"\"}}"`, `[Truncated...]"`), 2, 10, cutOff, false},
@@ -69,7 +70,7 @@ func TestBrokenRecords(t *testing.T) {
 		{"an array cut inside a record", half(render(t, audittest.Array, events...)), 1, 1, cutOff, true},
 		{"an array cut between records", strings.TrimSuffix(render(t, audittest.Array, events...), "]"), 3, 1, unclosed, true},
 		{"a cut list followed by a whole one", half(render(t, audittest.EventList, events...)) + "\n" + render(t, audittest.EventList, events...), 4, 1, cutOff, true},
-		{"a broken delivery takes the rest of its line", line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...) + render(t, audittest.EKSFirehose, events...), 1, 2, notJSON, true},
+		{"a broken delivery takes its events with it", line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...), 1, 2, notJSON, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for _, limits := range []limits{defaultLimits(), tiny()} {

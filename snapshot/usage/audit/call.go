@@ -15,6 +15,9 @@ const (
 	noVerb fault = "the event has no verb"
 )
 
+// Times outside the years 2000 to 2099 are taken for damage. This also bounds the days in a row.
+const earliest, latest = 946_684_800e6, 4_102_444_800e6
+
 // call is an event made ready to count. Parsers do this work in parallel, so that
 // little is left to do under the batch's lock.
 type call struct {
@@ -50,7 +53,7 @@ func (p *parser) emit(e *event, start int) {
 	micros := p.clock.micros(e.received)
 	switch {
 	case e.fault != "":
-	case micros <= 0:
+	case micros < earliest || micros >= latest:
 		e.fault = noTime
 	case len(e.verb) == 0:
 		e.fault = noVerb

@@ -39,7 +39,7 @@ func (p *parser) note(at int, why fault, e *event) {
 
 func (p *parser) abandonLists(at int) {
 	p.note(at, unclosed, &p.event)
-	p.damage.lostMany, p.lists, p.context = true, 0, 0
+	p.damage.lostMany, p.position = true, position{}
 }
 
 // recoverFrom notes the broken record at start, and moves to where the next one may be.
@@ -56,7 +56,7 @@ func (p *parser) recoverFrom(start int) {
 	case indent > 0 && string(bytes.TrimSpace(firstLine)) == "{":
 		p.wreckage = indent
 	case p.lists > 0 && indent == 0: // the rest of the list is on the line that is given up
-		p.damage.lostMany, p.lists, p.context = true, 0, 0
+		p.damage.lostMany, p.position = true, position{wreckage: p.wreckage}
 	case p.faultAt > start+len(firstLine) && why == notJSON:
 		why = cutOff
 	}
@@ -67,7 +67,7 @@ func (p *parser) recoverFrom(start int) {
 func (p *parser) passWreckage() bool {
 	for p.wreckage > 0 {
 		passed, line, whole := bytes.Cut(p.data[p.at:], []byte("\n"))
-		if bytes.Contains(passed, []byte(`}{"`)) { // records that stood back to back
+		if bytes.Contains(passed, []byte(`}{"`)) || bytes.Contains(passed, []byte(`"logEvents"`)) { // records back to back, or a delivery
 			p.damage.lostMany = true
 		}
 		if p.at += len(passed); !whole {

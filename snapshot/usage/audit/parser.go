@@ -1,9 +1,6 @@
 package audit
 
-import (
-	"bytes"
-	"regexp"
-)
+import "bytes"
 
 // parser finds the records in a chunk of text. They may stand one to a line, after
 // a prefix, back to back or pretty-printed, alone or in lists. A list is never held
@@ -27,6 +24,8 @@ type parser struct {
 type position struct {
 	// lists counts those that are open.
 	lists int
+	// margin is the indentation of the innermost list's records, if they are pretty-printed.
+	margin int
 	// context is the shape of an event that does not show its own.
 	context shapes
 	// wreckage is the least indentation of the lines that belong to a broken record.
@@ -56,10 +55,14 @@ func (p *parser) parse(data []byte, from position, final bool) int {
 		}
 		p.recoverFrom(start)
 	}
-	if final && p.lists > 0 {
-		p.abandonLists(len(bytes.TrimRight(data, " \t\r\n")))
-	}
 	return p.at
+}
+
+// expect notes a list that is still open at the end of a chunk and should not be.
+func (p *parser) expect(end position) {
+	if p.lists > end.lists {
+		p.abandonLists(len(bytes.TrimRight(p.data, " \t\r\n")))
+	}
 }
 
 // step passes one record or one piece of punctuation.
@@ -73,7 +76,7 @@ func (p *parser) step() {
 		if p.at++; p.next() != '{' && p.next() != '[' && p.next() != ']' {
 			p.fail(notEvent)
 		}
-		p.lists++
+		p.openList(p.context)
 	case ']':
 		p.closeList()
 	case ',':
@@ -99,7 +102,7 @@ func (p *parser) record(start int, more bool) {
 		key := p.key()
 		if (string(key) == "items" || string(key) == "events" || string(key) == "records") && p.peek() == '[' {
 			p.at++
-			p.lists, p.context = p.lists+1, eventListShape
+			p.openList(eventListShape)
 			return
 		}
 		p.member(key, e)
@@ -129,56 +132,24 @@ func (p *parser) endRecord(start int) {
 	}
 }
 
+func (p *parser) openList(context shapes) {
+	p.position = position{lists: p.lists + 1, context: context}
+	if p.next() == '{' {
+		before := p.data[:p.at]
+		if line := bytes.TrimRight(before, " \t"); bytes.HasSuffix(line, []byte("\n")) {
+			p.margin = len(before) - len(line)
+		}
+	}
+}
+
 // closeList passes the end of a list, and the rest of the object that holds it.
 func (p *parser) closeList() {
 	start := p.at
 	p.at++
-	p.lists, p.context = max(p.lists-1, 0), 0
+	p.position = position{lists: max(p.lists-1, 0)}
 	if p.next() == '}' {
 		p.at++
 	} else if p.accept(',') && p.next() == '"' {
 		p.record(start, true)
 	}
-}
-
-// otherLog matches the start of a line of another log in the same stream: one that
-// CloudWatch dated, or one that the API server wrote for people.
-var otherLog = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\S+ |[IWEF]\d{4} \d\d:)`)
-
-// textLine reads a line that does not begin with JSON. CloudWatch puts a time before
-// each event, and perhaps a stream; OpenShift puts a node.
-func (p *parser) textLine() {
-	start := p.at
-	line, _, whole := bytes.Cut(p.data[start:], []byte("\n"))
-	prefix, record, found := bytes.Cut(line, []byte("{"))
-	switch {
-	case bytes.HasPrefix(line, []byte(byteOrderMark)):
-		p.at += len(byteOrderMark)
-	case !whole && !p.final:
-		p.at = len(p.data)
-		p.fail(cutOff)
-	case found && isPrefix(prefix) && bytes.HasPrefix(bytes.TrimLeft(record, " "), []byte(`"`)):
-		p.at += len(prefix)
-		p.event.shape = prefixShape(prefix)
-		p.record(start, p.enterEvent(&p.event))
-	case otherLog.Match(line[:min(len(line), 64)]) && !bytes.Contains(line, []byte(`"auditID"`)):
-		p.at += len(line)
-	default:
-		p.fail(notEvent)
-	}
-}
-
-// byteOrderMark is found inside a log that was put together from saved files.
-const byteOrderMark = "\uFEFF"
-
-func isPrefix(text []byte) bool {
-	words := bytes.Count(text, []byte(" ")) + bytes.Count(text, []byte("\t"))
-	return words <= 2 && isSpace(text[len(text)-1]) && bytes.IndexByte(text, '"') < 0
-}
-
-func prefixShape(prefix []byte) shapes {
-	if bytes.IndexByte(prefix, ':') > 0 { // a time; no node's name has a colon
-		return s3ExportShape
-	}
-	return nodeLogShape
 }

@@ -1,14 +1,7 @@
 package audit
 
 import (
-	"bytes"
-	"encoding/binary"
 	"iter"
-	"math/bits"
-	"slices"
-	"strconv"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 const maxDepth = 1000
@@ -61,7 +54,10 @@ func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\
 // Any other value is skipped, as if it were an empty object.
 func (s *scanner) members() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for more := s.enter('{'); more && yield(s.key()); more = s.more('}') {
+		for more := s.enter('{'); more; more = s.more('}') {
+			if !yield(s.key()) {
+				return
+			}
 		}
 	}
 }
@@ -103,15 +99,12 @@ func (s *scanner) key() []byte {
 		s.fail(notJSON)
 		return nil
 	}
-	key, escaped := s.quoted()
+	key := s.quoted(true)
 	if s.peek() != ':' {
 		s.fail(notJSON)
 		return nil
 	}
 	s.at++
-	if escaped {
-		return s.unescape(key)
-	}
 	return key
 }
 
@@ -119,11 +112,7 @@ func (s *scanner) key() []byte {
 func (s *scanner) text() []byte {
 	switch s.peek() {
 	case '"':
-		text, escaped := s.quoted()
-		if escaped {
-			return s.unescape(text)
-		}
-		return text
+		return s.quoted(true)
 	case '{', '[', 'n':
 		s.skip()
 		return nil
@@ -148,7 +137,7 @@ func (s *scanner) field(name string) (text []byte) {
 func (s *scanner) skip() {
 	switch s.peek() {
 	case '"':
-		s.quoted()
+		s.quoted(false)
 	case '{':
 		for range s.members() {
 			s.skip()
@@ -200,107 +189,21 @@ func (s *scanner) digits() {
 	}
 }
 
+// take passes the given text, if it comes next.
+func (s *scanner) take(text string) bool {
+	if rest := s.data[s.at:]; len(rest) >= len(text) && string(rest[:len(text)]) == text {
+		s.at += len(text)
+		return true
+	}
+	return false
+}
+
 func (s *scanner) accept(c byte) bool {
 	if s.at < len(s.data) && s.data[s.at] == c {
 		s.at++
 		return true
 	}
 	return false
-}
-
-// quoted passes the string at hand and returns what lies between its quotes.
-func (s *scanner) quoted() (raw []byte, escaped bool) {
-	data, start := s.data, s.at+1
-	for at := start; ; {
-		switch at = nextSpecial(data, at); {
-		case at < len(data) && data[at] == '"':
-			s.at = at + 1
-			return data[start:at], escaped
-		case at+1 < len(data) && data[at] == '\\' && unescaped(data[at+1]) != 0:
-			escaped, at = true, at+2
-		case at+5 < len(data) && data[at] == '\\' && codeUnit(data[at:]) >= 0:
-			escaped, at = true, at+6
-		case at < len(data) && data[at] >= ' ' && data[at] != '\\':
-			at++
-		default:
-			s.failInString(at)
-			return nil, false
-		}
-	}
-}
-
-func (s *scanner) failInString(at int) {
-	s.at = at
-	switch rest := s.data[at:]; {
-	case len(rest) > 0 && isSpace(rest[0]) && rest[0] != '\t':
-		s.fail(cutOff)
-	case len(rest) < len(`\u0000`): // the rest of an escape may be in the next chunk
-		s.at = len(s.data)
-	}
-	s.fail(notJSON)
-}
-
-// nextSpecial searches eight bytes at a time, as most of a log is inside strings.
-// It stops short of the last few bytes.
-func nextSpecial(data []byte, at int) int {
-	for rest := data[at:]; len(rest) > 8; rest, at = rest[8:], at+8 {
-		if found := specials(binary.LittleEndian.Uint64(rest)); found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-	}
-	return at
-}
-
-// specials marks the quotes, backslashes and control characters among eight bytes.
-// Only the lowest mark can be trusted, as borrows spill upwards.
-func specials(word uint64) uint64 {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	// Flipping bit 1 turns the quote into 0x20, next to the control characters.
-	return (((word ^ ones*2) - ones*0x21) | ((word ^ ones*'\\') - ones)) &^ word & highs
-}
-
-// unescaped returns what a backslash makes of c, or zero.
-func unescaped(c byte) byte {
-	switch c {
-	case '"', '\\', '/':
-		return c
-	}
-	if i := bytes.IndexByte([]byte("bfnrt"), c); i >= 0 {
-		return "\b\f\n\r\t"[i]
-	}
-	return 0
-}
-
-// codeUnit reads a leading \uXXXX, or returns -1.
-func codeUnit(text []byte) rune {
-	if len(text) >= 6 && text[0] == '\\' && text[1] == 'u' {
-		if unit, err := strconv.ParseUint(string(text[2:6]), 16, 16); err == nil {
-			return rune(unit)
-		}
-	}
-	return -1
-}
-
-// unescape decodes what quoted returned. Half a surrogate pair becomes U+FFFD.
-func (s *scanner) unescape(raw []byte) []byte {
-	text, start := slices.Grow(s.scratch, len(raw)), len(s.scratch)
-	for at := 0; at < len(raw); at++ {
-		switch {
-		case raw[at] != '\\':
-			text = append(text, raw[at])
-		case raw[at+1] != 'u':
-			at++
-			text = append(text, unescaped(raw[at]))
-		default:
-			r := codeUnit(raw[at:])
-			if pair := utf16.DecodeRune(r, codeUnit(raw[at+6:])); pair != utf8.RuneError {
-				r, at = pair, at+6
-			}
-			text, at = utf8.AppendRune(text, r), at+5
-		}
-	}
-	s.scratch = text
-	return text[start:]
 }
 
 // within runs read on JSON that came wrapped in a string, and returns what is wrong with that JSON.

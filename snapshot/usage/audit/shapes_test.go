@@ -49,16 +49,16 @@ func TestEveryShapeGivesTheSameTally(t *testing.T) {
 }
 
 func TestOrderRepeatsBatchingAndShapeDoNotMatter(t *testing.T) {
-	property := rapid.Custom(func(t *rapid.T) bool {
-		events := slices.Collect(audittest.Events(rapid.Uint64().Draw(t, "seed"), threeDays, rapid.IntRange(1, 150).Draw(t, "requests")))
+	property := rapid.Custom(func(random *rapid.T) bool {
+		events := slices.Collect(audittest.Events(rapid.Uint64().Draw(random, "seed"), threeDays, rapid.IntRange(1, 150).Draw(random, "requests")))
 		want := ingest(t, render(t, audittest.Plain, events...))
 
-		repeats := rapid.SliceOf(rapid.SampledFrom(events)).Draw(t, "repeats")
-		mixed := rapid.Permutation(slices.Concat(events, repeats)).Draw(t, "order")
+		repeats := rapid.SliceOf(rapid.SampledFrom(events)).Draw(random, "repeats")
+		mixed := rapid.Permutation(slices.Concat(events, repeats)).Draw(random, "order")
 		var got snapshot.Tally
-		for part := range slices.Chunk(mixed, rapid.IntRange(10, 400).Draw(t, "events in a file")) {
-			limits := limits{chunk: rapid.IntRange(16, 9000).Draw(t, "chunk"), record: 1 << 20, batch: rapid.IntRange(1, 50000).Draw(t, "batch")}
-			file := run(Options{}, limits, stream(render(t, rapid.SampledFrom(audittest.Shapes()).Draw(t, "shape"), part...)))
+		for part := range slices.Chunk(mixed, rapid.IntRange(10, 400).Draw(random, "events in a file")) {
+			limits := limits{chunk: rapid.IntRange(16, 9000).Draw(random, "chunk"), record: 1 << 20, batch: rapid.IntRange(1, 50000).Draw(random, "batch")}
+			file := run(Options{}, limits, stream(render(t, rapid.SampledFrom(audittest.Shapes()).Draw(random, "shape"), part...)))
 			wantEqual(t, "error", nil, file.err)
 			wantEqual(t, "events", len(part), file.Events)
 			got.Merge(&file.tally)
@@ -134,5 +134,25 @@ func TestOtherLogsInTheSameExportAreNotBroken(t *testing.T) {
 			wantEqual(t, "events", 1, got.Events)
 			wantEqual(t, "broken", nil, got.FirstBroken)
 		})
+	}
+}
+
+func TestExportsOfAnyTwoShapesCanBeJoined(t *testing.T) {
+	events := sample(6)
+	events[3].Body, events[8].Body = `{"items":[{"a":1},{"a":2}],"b":[[{},{}]]}`, `{"text":"}{","c":[{"d":1},{"d":2}]}`
+	anonymous := strings.NewReplacer("logGroup", "x", "owner", "x", "resourceId", "x", "ResourceId", "x") // only GKE still names a cluster
+	texts := map[audittest.Shape]string{}
+	for _, shape := range audittest.Shapes() {
+		texts[shape] = anonymous.Replace(render(t, shape, events...))
+	}
+	for first, before := range texts {
+		for second, after := range texts {
+			for _, chunk := range []int{1500, 4000} {
+				got := run(Options{}, limits{chunk: chunk, record: 1 << 20, batch: 1 << 20}, stream(before+"\n"+after))
+				if got.err != nil || got.Broken > 0 || got.Events != 2*len(events) {
+					t.Errorf("%s then %s in chunks of %d: got %+v, %v", first, second, chunk, got.Summary, got.err)
+				}
+			}
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -16,7 +15,7 @@ type limits struct {
 	chunk, record, batch int
 }
 
-func defaultLimits() limits { return limits{chunk: 256 << 10, record: 32 << 20, batch: 32 << 20} }
+func defaultLimits() limits { return limits{chunk: 256 << 10, record: 16 << 20, batch: 32 << 20} }
 
 // source hands one input's text to workers, a chunk at a time.
 type source struct {
@@ -57,29 +56,31 @@ func (s *source) next(w *worker, count func(p *parser, line int) error) (bool, e
 		data = w.buffer
 	}
 
-	line, from, end := s.line, s.position, len(data)
+	line, from, end, until := s.line, s.position, len(data), position{}
 	if !s.done {
-		end = lastBoundary(data)
+		end, until = boundary(data, from)
 	}
 	final := end > 0 || s.done
-	if s.position = (position{}); !final {
-		// Inside a long list, only parsing tells where a record ends.
+	if !final {
+		// Only parsing tells where a record ends, so the other workers have to wait.
 		end = w.parse(data, from, false)
-		s.position = w.position
+		until = w.position
 	}
+	s.position = until
 	s.line += bytes.Count(data[:end], []byte("\n"))
 	if len(data)-end > s.limits.record {
 		s.done = true
 		return false, fmt.Errorf("line %d: a record is %w of %d MiB; log at the Metadata level, or leave that line out", s.line, errOverLimit, s.limits.record>>20)
 	}
 	if large {
-		defer func() { s.rest = append(data[:0], data[end:]...) }()
+		defer func() { s.rest = data[:copy(data, data[end:])] }()
 	} else {
 		s.rest = append(s.rest[:0], data[end:]...)
 		unlock()
 	}
 	if final {
 		w.parse(data[:end], from, true)
+		w.expect(until)
 	}
 	return true, count(&w.parser, line)
 }
@@ -95,17 +96,4 @@ func (s *source) fill(data []byte, size int) []byte {
 		}
 	}
 	return data
-}
-
-// lastBoundary finds the last line that surely starts a new record, or returns zero.
-// A string holds no line break, and inside a document only a comma, a bracket or a
-// space can follow a closing brace, so this needs no knowledge of what came before.
-func lastBoundary(data []byte) int {
-	for at := len(data) - 1; at > 0; {
-		at = bytes.LastIndexByte(data[:at], '\n')
-		if at > 0 && strings.IndexByte(" \t\r\n,]}", data[at+1]) < 0 && bytes.HasSuffix(bytes.TrimRight(data[:at], "\r"), []byte("}")) {
-			return at + 1
-		}
-	}
-	return 0
 }

@@ -7,7 +7,8 @@ func (p *parser) enterEvent(e *event) (more bool) {
 	if !p.enter('{') {
 		return false
 	}
-	if !p.textAfter(`"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"`, nil) {
+	// The items of an EventList leave out their type.
+	if !p.textAfter(`"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"`, nil) && !p.textAfter(`"level":"`, nil) {
 		return true
 	}
 	p.textAfter(`,"auditID":"`, &e.id)
@@ -68,25 +69,8 @@ func (s *scanner) textAfter(lead string, into *[]byte) bool {
 	if !s.take(lead) {
 		return false
 	}
-	data, at := s.data, s.at
-	end := nextSpecial(data, at)
-	if end < len(data) && data[end] == '"' {
-		if s.at = end + 1; into != nil {
-			*into = data[at:end]
-		}
-	} else if s.at = at - 1; into != nil {
-		*into = s.text()
-	} else {
-		s.quoted()
+	if text := s.restOfString(into != nil); into != nil {
+		*into = text
 	}
 	return true
-}
-
-// take passes the given text, if it comes next.
-func (s *scanner) take(text string) bool {
-	if rest := s.data[s.at:]; len(rest) >= len(text) && string(rest[:len(text)]) == text {
-		s.at += len(text)
-		return true
-	}
-	return false
 }

@@ -99,6 +99,11 @@ func native(e Event) string {
 		"stageTimestamp", quote(e.logged().UTC().Format(microseconds)), "annotations", e.annotations())
 }
 
+// listItem is an event as the webhook sends it, without its type.
+func listItem(e Event) string {
+	return strings.Replace(native(e), `"kind":"Event","apiVersion":"audit.k8s.io/v1",`, "", 1)
+}
+
 const eksStream = `"kube-apiserver-audit-5f0c2b7e9d"`
 
 func eksQueryEvent(e Event) string {

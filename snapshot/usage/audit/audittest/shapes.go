@@ -58,7 +58,7 @@ func (s Shape) layout() (layout, error) {
 		Plain:          lines(native),
 		Pretty:         lines(indented(native, "")),
 		Array:          {native, fixed("["), ",", "]", 0},
-		EventList:      {native, fixed(`{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[`), ",", "]}\n", 400},
+		EventList:      {listItem, fixed(`{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[`), ",", "]}\n", 400},
 		EKSQuery:       {indented(eksQueryEvent, "    "), fixed("{\n  \"events\": [\n"), ",\n", "\n  ],\n  \"searchedLogStreams\": []\n}\n", 0},
 		EKSExport:      lines(eksExportLine),
 		EKSFirehose:    {eksLogEvent, eksDelivery, ",", "]}", 50},
