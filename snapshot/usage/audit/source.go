@@ -11,11 +11,11 @@ import (
 
 // limits bound the memory that reading takes. Tests lower them.
 type limits struct {
-	// chunk is small enough for the text to be still in the processor's cache when it is parsed.
+	// chunk is large enough that waking the next worker takes little of the time.
 	chunk, record, batch int
 }
 
-func defaultLimits() limits { return limits{chunk: 256 << 10, record: 16 << 20, batch: 32 << 20} }
+func defaultLimits() limits { return limits{chunk: 1 << 20, record: 16 << 20, batch: 32 << 20} }
 
 // source hands one input's text to workers, a chunk at a time.
 type source struct {
