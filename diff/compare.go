@@ -16,7 +16,8 @@ type Schemas interface {
 	Schema(snapshot.Digest) ([]byte, error)
 }
 
-// Compare lists what changed from one surface to another, in a fixed order.
+// Compare lists what changed from one surface to another, in a fixed order. With nil
+// schemas it is quicker and coarser: schemas differ if their digests do.
 func Compare(from, to snapshot.Surface, schemas Schemas) ([]Change, error) {
 	c := comparison{from: from, to: to, schemas: schemas}
 	ids := c.differing()

@@ -57,6 +57,9 @@ func compareSchemas(schemas Schemas, before *snapshot.Resource, was snapshot.Ver
 	if was.Schema == is.Schema && before.CRD.KeepsUnknownFields == after.CRD.KeepsUnknownFields {
 		return schema.Result{}, nil
 	}
+	if schemas == nil {
+		return schema.Result{Changes: []schema.Change{{Path: ".", Detail: "differs"}}}, nil
+	}
 	from, err := load(schemas, before, was)
 	if err != nil {
 		return schema.Result{}, err

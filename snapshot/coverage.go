@@ -39,10 +39,17 @@ type Coverage struct {
 	To     time.Time `json:"to,omitzero"`
 	// Detail says what was read, or what was not and how to supply it.
 	Detail string `json:"detail"`
+	// Unread names each thing that could not be read, with the reason.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // Sufficient reports whether the source was read in full or left out on purpose.
 func (c Coverage) Sufficient() bool { return c.State == Complete || c.State == Skipped }
+
+// Sufficient reports whether each of the sources is.
+func Sufficient(sources []Coverage) bool {
+	return !slices.ContainsFunc(sources, func(c Coverage) bool { return !c.Sufficient() })
+}
 
 // AuditCoverage is the time that audit logs account for.
 type AuditCoverage struct {

@@ -62,8 +62,8 @@ func coverDiscovery(timeline snapshot.Timeline, window snapshot.Period) snapshot
 		coverage.Detail += fmt.Sprintf("; %s of %s in all", snapshot.Count(len(gaps), "gap"), snapshot.Span(gaps.Duration()))
 	}
 	if unread := timeline.Newest().Unread; len(unread) > 0 {
-		coverage.State = snapshot.Partial
-		coverage.Detail = "could not read " + strings.Join(unread, "; ") + "; mend that and look again, or pass --skip discovery"
+		coverage.State, coverage.Unread = snapshot.Partial, unread
+		coverage.Detail = "mend what could not be read and look again, or pass --skip discovery"
 	}
 	return coverage
 }

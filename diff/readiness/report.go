@@ -53,15 +53,8 @@ func (r Report) Count(severity Severity) int {
 	return count
 }
 
-// Fails reports whether a finding that the baseline lacks is at or above a severity.
-func (r Report) Fails(at Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Known && f.Severity.AtLeast(at) })
-}
-
 // Covered reports whether everything that was not skipped could be seen.
-func (r Report) Covered() bool {
-	return !slices.ContainsFunc(r.Coverage, func(c snapshot.Coverage) bool { return !c.Sufficient() })
-}
+func (r Report) Covered() bool { return snapshot.Sufficient(r.Coverage) }
 
 func (a *assessment) report(findings []Finding) Report {
 	for i := range findings {

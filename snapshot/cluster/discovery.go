@@ -35,7 +35,16 @@ func (c *Client) release(ctx context.Context) (snapshot.Release, error) {
 	return snapshot.ReleaseOf(info)
 }
 
-// discover reads what the server says that it serves. A group version that fails is marked unavailable.
+// Discover reads what the server says that it serves, and checks it against nothing.
+func (c *Client) Discover(ctx context.Context) (snapshot.Surface, error) {
+	surface, err := c.discover(ctx)
+	if err != nil {
+		err = c.unreachable(err)
+	}
+	return surface, err
+}
+
+// discover marks a group version that fails as unavailable.
 func (c *Client) discover(ctx context.Context) (snapshot.Surface, error) {
 	surface := snapshot.NewSurface()
 	var legacy []snapshot.GroupVersion

@@ -3,7 +3,6 @@ package cluster
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"recorder/snapshot"
@@ -32,12 +31,15 @@ func (f *Failures) Coverage(source snapshot.Source, summary, rbac string) snapsh
 	coverage := snapshot.Coverage{Source: source, State: snapshot.Complete, Detail: summary}
 	if len(f.forbidden) > 0 {
 		coverage.State = snapshot.Forbidden
-		coverage.Detail += fmt.Sprintf("; not allowed to read %s: grant the role from `%s`, narrow with --namespace, or pass --skip %s",
-			snapshot.Abridge(sortedSet(f.forbidden), 3), rbac, source)
+		coverage.Detail += fmt.Sprintf("; grant the role from `%s`, narrow with --namespace, or pass --skip %s", rbac, source)
 	}
 	if len(f.other) > 0 {
 		coverage.State = snapshot.Partial
-		coverage.Detail += fmt.Sprintf("; could not read %s; mend that, or pass --skip %s", strings.Join(sortedSet(f.other), "; "), source)
+		coverage.Detail += fmt.Sprintf("; mend what could not be read, or pass --skip %s", source)
+	}
+	coverage.Unread = sortedSet(f.other)
+	for _, what := range sortedSet(f.forbidden) {
+		coverage.Unread = append(coverage.Unread, what+": forbidden")
 	}
 	return coverage
 }

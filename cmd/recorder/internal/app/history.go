@@ -1,0 +1,144 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"recorder/snapshot"
+	"recorder/store"
+)
+
+// History is one cluster's history, and how to read it.
+type History struct {
+	// Path is a file, or for reading also the URL of a daemon.
+	Path string
+	// Token is sent to a daemon.
+	Token string
+	// Name, if set, replaces the cluster's recorded name in documents.
+	Name string
+	// Settling is how long a return to an earlier release may be a flip of an upgrade.
+	Settling time.Duration
+	// Window is how long a call counts as evidence.
+	Window time.Duration
+	// Now is the clock.
+	Now func() time.Time
+}
+
+// past is an open history.
+type past struct {
+	*store.Reader
+	timeline snapshot.Timeline
+	// moments are the timeline's, without the flips of upgrades.
+	moments []snapshot.Moment
+	now     time.Time
+	name    string
+	window  time.Duration
+}
+
+// read calls fn while the file is open and writers wait, so fn should only copy out.
+func (h History) read(ctx context.Context, fn func(*past) error) error {
+	return h.WithFile(ctx, func(path string) error {
+		return store.View(ctx, path, func(reader *store.Reader) error {
+			timeline, err := reader.Timeline()
+			if err != nil {
+				return err
+			}
+			now := h.Now().UTC()
+			return fn(&past{
+				Reader: reader, timeline: timeline, moments: timeline.Settled(h.Settling, now),
+				now: now, name: h.nameOf(reader.Cluster()), window: h.Window,
+			})
+		})
+	})
+}
+
+// readIfAny is read for work that can do without a history.
+func (h History) readIfAny(ctx context.Context, fn func(*past) error) error {
+	if err := h.read(ctx, fn); !errors.Is(err, store.ErrNoHistory) {
+		return err
+	}
+	return nil
+}
+
+// Update changes the history in one transaction.
+func (h History) Update(ctx context.Context, fn func(*store.Writer) error) error {
+	if err := h.Writable(); err != nil {
+		return err
+	}
+	return store.Update(ctx, h.Path, fn)
+}
+
+// Writable refuses a history that a daemon serves.
+func (h History) Writable() error {
+	if isURL(h.Path) {
+		return errors.New("a daemon's history can only be read through its URL; give --db a file")
+	}
+	return nil
+}
+
+func (h History) nameOf(cluster snapshot.Cluster) string {
+	if h.Name == "" && cluster.Files {
+		return "files"
+	}
+	return cmp.Or(h.Name, cluster.Name)
+}
+
+func (p *past) newest() (snapshot.Surface, error) { return p.Surface(p.timeline.Newest().Number) }
+
+func (p *past) requireObservation() error {
+	if len(p.moments) == 0 {
+		return errors.New("the history holds no observation yet; run `recorder snapshot`")
+	}
+	return nil
+}
+
+// evidence copies out what is known of use since a time. A nil keep takes the calls on every API.
+func (p *past) evidence(since time.Time, keep func(snapshot.API) bool) (snapshot.Evidence, error) {
+	evidence := snapshot.Evidence{Window: snapshot.Period{From: since, To: p.now}}
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		evidence.Tally, err = p.Calls(since, keep)
+		return err
+	})
+	reads.Go(func() (err error) {
+		evidence.Scan, err = p.Scan()
+		return err
+	})
+	reads.Go(func() (err error) {
+		evidence.Surfaces, err = p.surfaces(p.moments[max(p.indexAt(since), 0):])
+		return err
+	})
+	err := reads.Wait()
+	return evidence, err
+}
+
+func (p *past) surfaces(moments []snapshot.Moment) ([]snapshot.Surface, error) {
+	surfaces := make([]snapshot.Surface, len(moments))
+	for i, moment := range moments {
+		var err error
+		if surfaces[i], err = p.Surface(moment.Number); err != nil {
+			return nil, err
+		}
+	}
+	return surfaces, nil
+}
+
+// copySchemas adds the schemas of a resource, which may be nil, to a set.
+func (p *past) copySchemas(resource *snapshot.Resource, into snapshot.Schemas) (err error) {
+	if resource == nil {
+		return nil
+	}
+	for _, version := range resource.Versions {
+		if version.Schema != "" && into[version.Schema] == nil {
+			if into[version.Schema], err = p.Schema(version.Schema); err != nil {
+				return fmt.Errorf("CRD %s: %w", resource, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/render"
+)
+
+func (p *program) clientsCommand() *cobra.Command {
+	var since string
+	cmd := &cobra.Command{
+		Use:   "clients [RESOURCE]",
+		Short: "List who uses a deprecated or no longer served version",
+		Long: `List who uses a deprecated or no longer served version.
+
+Callers come from audit logs. Without those, writers are still known from managedFields.`,
+		Example: `  recorder clients
+  recorder clients cronjobs --since 7d --all`,
+		Args:              arguments(cobra.MaximumNArgs(1)),
+		ValidArgsFunction: p.completeResource(),
+		RunE: answer(p, render.Clients, func(ctx context.Context, history app.History, args []string) (app.Clients, error) {
+			return history.Clients(ctx, optional(args), since, p.all)
+		}),
+	}
+	p.refFlag(cmd, &since, "since", "count calls from this moment on (`REF`; default: 30d)")
+	cmd.Flags().BoolVar(&p.all, "all", false, "list every version, and the control plane too")
+	return cmd
+}

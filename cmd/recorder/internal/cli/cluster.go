@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+
+	// Clusters that sign in with OIDC need no plugin in kubectl, so they need none here.
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/diff"
+	"recorder/snapshot/cluster"
+)
+
+// newClusterFlags returns kubectl's flags, less --namespace. Help shows only the two that most people need.
+func (p *program) newClusterFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("cluster", pflag.ContinueOnError)
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ContextOverrideFlags.Namespace.LongName = ""
+	clientcmd.BindOverrideFlags(&p.overrides, flags, names)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "context" })
+	flags.Lookup("context").Usage = "kubeconfig `context` to use"
+	p.kubeconfig = clientcmd.NewDefaultClientConfigLoadingRules()
+	p.kubeconfig.MigrationRules = nil
+	flags.StringVar(&p.kubeconfig.ExplicitPath, "kubeconfig", "", "kubeconfig `file` (default: kubectl's, then in-cluster credentials)")
+	return flags
+}
+
+// contextName is empty if there is no kubeconfig.
+func (p *program) contextName() (string, error) {
+	config, err := p.kubeconfig.Load()
+	if err != nil {
+		return "", fmt.Errorf("cannot read the kubeconfig: %w", err)
+	}
+	return cmp.Or(p.overrides.CurrentContext, config.CurrentContext), nil
+}
+
+func (p *program) connect() (*cluster.Client, error) {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(p.kubeconfig, &p.overrides).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; set KUBECONFIG or pass --kubeconfig, or try `recorder demo`")
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w; check --kubeconfig and --context", err)
+	}
+	name, err := p.contextName()
+	if err != nil {
+		return nil, err
+	}
+	config.UserAgent = diff.Agent + "/" + Version()
+	return cluster.New(config, cmp.Or(p.settings.ClusterName, name, "in-cluster"))
+}
+
+// logTraffic says what a command cost the API server.
+func (p *program) logTraffic(client *cluster.Client) {
+	requests, bytes := client.Traffic()
+	p.log.Debug().Int64("requests", requests).Int64("bytes", bytes).Msg("read from the API server")
+}
+
+// history is the one that --db names, or else that of the current context.
+func (p *program) history() (app.History, error) {
+	history := p.historyAt(p.settings.DB)
+	if history.Path != "" {
+		return history, nil
+	}
+	name, err := p.contextName()
+	if err != nil {
+		return history, err
+	}
+	history.Path, err = statePath(fileName(cmp.Or(name, "default")) + ".db")
+	return history, err
+}
+
+func (p *program) historyAt(path string) app.History {
+	s := p.settings
+	return app.History{Path: path, Token: s.HistoryToken, Name: s.ClusterName, Settling: s.SettlingTime, Window: s.Window, Now: time.Now}
+}
+
+func statePath(name string) (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if state == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; name a history with --db", err)
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "recorder", name), nil
+}
+
+// fileName makes a context's name, which may be an ARN, safe for a file. A hash keeps altered names apart.
+func fileName(context string) string {
+	const longest = 100
+	safe := regexp.MustCompile(`[^a-z0-9_.@-]`).ReplaceAllString(strings.ToLower(context), "_")
+	if safe == context && len(safe) <= longest {
+		return safe
+	}
+	sum := sha256.Sum256([]byte(context))
+	return fmt.Sprintf("%s-%x", safe[max(0, len(safe)-longest):], sum[:4])
+}

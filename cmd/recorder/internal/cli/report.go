@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/render"
+	"recorder/diff/readiness"
+)
+
+func (p *program) reportCommand() *cobra.Command {
+	var (
+		question  app.Question
+		sources   app.Sources
+		live      bool
+		auditLogs []string
+		audit     auditFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "report",
+		Short: "Say what breaks if an operator or the cluster is upgraded",
+		Long: `Say what breaks if an operator or the cluster is upgraded.
+
+The target is any mix of --crds, --target and --like; with none it is the next minor release.
+The verdict is ready, blocked, or incomplete when something could not be seen.
+It reads the history. With --live it looks at the cluster now, and writes nothing.`,
+		Example: `  helm template my-operator ./chart --include-crds | recorder report --live --crds -
+  recorder report --target 1.34 --manifests deploy/
+  recorder report --like staging.db -o markdown
+  recorder report --live --target current --skip audit`,
+		Annotations: map[string]string{extraFormats: "markdown junit sarif"},
+		Args:        arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			history, err := p.history()
+			if err := cmp.Or(err, p.completeQuestion(&question)); err != nil {
+				return err
+			}
+			listing, reading := p.progress("listing objects", false), p.progress("reading audit logs", true)
+			if len(auditLogs) > 0 {
+				if sources.AuditLogs, sources.Audit, err = audit.open(p, auditLogs, reading); err != nil {
+					return err
+				}
+			}
+			if live {
+				if sources.Live, err = p.connect(); err != nil {
+					return err
+				}
+				defer p.logTraffic(sources.Live)
+				sources.ScanProgress = listing.step
+			}
+			report, err := history.Report(cmd.Context(), question, sources)
+			listing.finish()
+			reading.finish()
+			if err != nil {
+				return err
+			}
+			return p.verdict(report)
+		},
+	}
+	p.questionFlags(cmd, &question)
+	cmd.Flags().BoolVar(&live, "live", false, "look at the cluster now, and add the history if there is one")
+	cmd.Flags().StringArrayVar(&question.Manifests, "manifests", nil, "also judge the manifests in a file, folder or - (`path`); repeats")
+	cmd.Flags().StringArrayVar(&auditLogs, "audit-log", nil, "also read an audit log `file` or folder, without recording it; repeats")
+	p.refFlag(cmd, &sources.Since, "since", "count calls from this moment on (`REF`; default: 30d)")
+	p.useSettings(cmd, "skip")
+	audit.addTo(cmd)
+	return cmd
+}
+
+// questionFlags adds the flags that report and check share, the target first.
+func (p *program) questionFlags(cmd *cobra.Command, question *app.Question) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&question.CRDs, "crds", nil, "target: the CRDs about to be installed, alone or in a rendered chart (`path`); repeats")
+	flags.StringVar(&question.Release, "target", "", "target: a Kubernetes `release`, or current for what is broken today")
+	flags.StringVar(&question.Like, "like", "", "target: an `OTHER` cluster, already upgraded: a history, or saved versions -o json")
+	p.useSettings(cmd, "fail-on", "namespace", "owner", "owner-label", "exclude")
+	flags.StringVar(&question.Baseline, "baseline", "", "fail only on findings that this earlier JSON report lacks (`file`)")
+	flags.BoolVar(&p.all, "all", false, "list every finding in full, harmless ones too")
+}
+
+// completeQuestion adds the settings to what the flags gave.
+func (p *program) completeQuestion(question *app.Question) error {
+	s := p.settings
+	question.Stdin, question.Skip = p.In, s.Skip
+	question.Policy = readiness.Policy{OwnerLabel: s.OwnerLabel, Namespaces: s.Namespace, Owners: s.Owner, Exclude: s.Exclude, Waivers: s.Waivers}
+	return oneOf("--fail-on", s.FailOn, "blocker", "warning", "none")
+}
+
+// verdict prints a report and turns it into an exit code.
+func (p *program) verdict(report app.Report) error {
+	fails := func(finding readiness.Finding) bool {
+		return p.settings.FailOn != "none" && !finding.Known && finding.Severity.AtLeast(readiness.Severity(p.settings.FailOn))
+	}
+	var err error
+	switch p.settings.Output {
+	case render.Markdown:
+		err = render.ReportMarkdown(p.Out, p.style(), report)
+	case render.JUnit:
+		err = render.ReportJUnit(p.Out, report, fails)
+	case render.SARIF:
+		err = render.ReportSARIF(p.Out, report, Version())
+	default:
+		err = emit(p, report, render.Report)
+	}
+	return cmp.Or(err, outcome(slices.ContainsFunc(report.Findings, fails), report.Covered()))
+}

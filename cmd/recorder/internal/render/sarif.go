@@ -1,0 +1,113 @@
+package render
+
+import (
+	"cmp"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/diff/readiness"
+)
+
+// The part of SARIF 2.1.0 that a report needs.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver sarifDriver `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+	}
+	sarifDriver struct {
+		Name    string      `json:"name"`
+		Version string      `json:"version"`
+		Rules   []sarifRule `json:"rules"`
+	}
+	sarifRule struct {
+		ID          readiness.Rule `json:"id"`
+		Description sarifMessage   `json:"shortDescription"`
+	}
+	sarifInvocation struct {
+		Successful    bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   string       `json:"level"`
+		Message sarifMessage `json:"message"`
+	}
+	sarifMessage struct {
+		Text string `json:"text"`
+	}
+	sarifResult struct {
+		Rule readiness.Rule `json:"ruleId"`
+		sarifNotification
+		Locations    []sarifLocation `json:"locations"`
+		Fingerprints struct {
+			ID string `json:"recorderFinding/v1"`
+		} `json:"partialFingerprints"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+		Logical []sarifName `json:"logicalLocations"`
+	}
+	sarifName struct {
+		Name string `json:"fullyQualifiedName"`
+	}
+)
+
+// ReportSARIF writes a report for code scanning.
+func ReportSARIF(w io.Writer, report app.Report, version string) error {
+	levels := map[readiness.Severity]string{readiness.Blocker: "error", readiness.Warning: "warning", readiness.Info: "note"}
+	driver := sarifDriver{Name: "recorder", Version: version, Rules: []sarifRule{}}
+	run := sarifRun{Results: []sarifResult{}}
+	for _, finding := range report.Findings {
+		if rule := (sarifRule{finding.Rule, sarifMessage{finding.Rule.Summary()}}); !slices.Contains(driver.Rules, rule) {
+			driver.Rules = append(driver.Rules, rule)
+		}
+		result := sarifResult{Rule: finding.Rule, Locations: []sarifLocation{locate(finding)}}
+		result.Level, result.Message, result.Fingerprints.ID = levels[finding.Severity], sarifText(explain(finding)), finding.ID
+		run.Results = append(run.Results, result)
+	}
+	invocation := sarifInvocation{Successful: report.Covered(), Notifications: []sarifNotification{}}
+	for _, source := range report.Coverage {
+		level := "note"
+		if !source.Sufficient() {
+			level = "error"
+		}
+		text := strings.Join(append([]string{string(source.Source) + " " + string(source.State), source.Detail}, source.Unread...), "; ")
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifText(Text(text))})
+	}
+	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
+	return Data(w, JSON, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+// sarifEscaper keeps brackets from making a link, and braces from making a placeholder.
+var sarifEscaper = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func sarifText(text string) sarifMessage { return sarifMessage{sarifEscaper.Replace(text)} }
+
+// locate gives every finding a file, since GitHub refuses a result without one.
+func locate(finding readiness.Finding) sarifLocation {
+	address := url.URL{Path: filepath.ToSlash(filepath.Clean(cmp.Or(finding.File, "cluster")))}
+	if filepath.IsAbs(finding.File) {
+		address.Scheme = "file"
+	}
+	location := sarifLocation{Logical: []sarifName{{Text(finding.Subject)}}}
+	location.Physical.Artifact.URI, location.Physical.Region.StartLine = address.String(), max(finding.Line, 1)
+	return location
+}
