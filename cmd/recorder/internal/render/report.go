@@ -88,7 +88,8 @@ func causeTitle(cause []readiness.Finding) string {
 	first := cause[0]
 	title := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(first.Severity)), first.Rule, strings.TrimSpace(first.API+" "+first.Resource)), ": ")
 	if first.Replacement != "" {
-		title += " -> " + first.Replacement
+		group, _, _ := strings.Cut(first.API, "/")
+		title += " -> " + strings.TrimPrefix(first.Replacement, group+"/")
 	}
 	return title
 }

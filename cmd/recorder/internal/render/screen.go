@@ -174,7 +174,7 @@ func fit(rows []row, total int) []int {
 		left -= w
 	}
 	// The last column takes what is left, but no less than it needs to be readable.
-	for need := min(widths[last], total/(len(widths)+1)+total/10); left < need && last > 0; left++ {
+	for need := min(widths[last], max(total-20*last-30, 12)); left < need && last > 0; left++ {
 		widths[slices.Index(widths[:last], slices.Max(widths[:last]))]--
 	}
 	widths[last] = left

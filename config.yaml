@@ -1,0 +1,57 @@
+# Settings for recorder. Every value here is the default, so keep only what you change.
+#
+# A flag comes first, then a variable (owner-label is RECORDER_OWNER_LABEL), then this file.
+# recorder reads the file named by --config or RECORDER_CONFIG; else config.yaml in the current
+# folder; else recorder/config.yaml in the user's config folder. An unknown key is an error.
+
+# The history: a file, or for reading also the URL of a daemon.
+# Empty means one file per kubeconfig context, under ~/.local/state/recorder.
+db: ""
+
+# Guards a daemon's history and page, and is sent when db is a URL. It has no flag;
+# prefer RECORDER_HISTORY_TOKEN to writing it here.
+history-token: ""
+
+# What the output calls the cluster. Empty means the name of the context.
+cluster-name: ""
+
+# table, json or yaml. Some commands add markdown, junit, sarif or html.
+output: table
+
+# The log goes to standard error: debug, info, warn or error; as console or json.
+log-level: info
+log-format: console
+
+# How long a call counts as evidence. --since overrides it for one command.
+window: 30d
+
+# Mid-upgrade, old and new API servers answer in turn. A return to the earlier release
+# that is reversed within this time is hidden; until then it shows as unconfirmed.
+settling-time: 6h
+
+# Sources to leave out on purpose, so that their absence does not make a report incomplete:
+# audit, objects, helm, metrics, manifests, or discovery for its unreadable parts.
+skip: []
+
+# Scan and report only these namespaces. Empty means the whole cluster.
+namespace: []
+
+# Globs of files, and of the subjects, names or namespaces of findings, to leave out.
+exclude: []
+
+# The label, on an object or its namespace, that names its owner; and the owners to report on.
+owner-label: team
+owner: []
+
+# The severity at which report, check and fleet exit 1: blocker, warning or none.
+fail-on: blocker
+
+# Findings that are accepted for a time. Each needs an id or a subject (a glob), a reason and
+# a last day; rule narrows it. One that has expired, or matches nothing, is reported.
+#
+#   waivers:
+#     - subject: "Helm release shop/*"
+#       rule: helm-release
+#       reason: the chart is replaced in the same maintenance window
+#       until: 2030-01-31
+waivers: []
