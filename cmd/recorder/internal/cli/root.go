@@ -112,7 +112,7 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 		commands []*cobra.Command
 	}{
 		{"Before an upgrade:", []*cobra.Command{p.reportCommand(), p.checkCommand()}},
-		{"Record:", []*cobra.Command{p.snapshotCommand(), p.ingestCommand()}},
+		{"Record:", []*cobra.Command{p.snapshotCommand(), p.ingestCommand(), p.runCommand()}},
 		{"Read the history:", []*cobra.Command{p.diffCommand(), p.logCommand(), p.versionsCommand(), p.clientsCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -42,6 +42,8 @@ type Settings struct {
 	OwnerLabel   string
 	FailOn       string
 	Waivers      []readiness.Waiver
+
+	DaemonSettings `mapstructure:",squash"`
 }
 
 // newSettingFlags declares each setting once, with its default and its description.
@@ -61,6 +63,7 @@ func newSettingFlags() *pflag.FlagSet {
 	flags.StringSlice("owner", nil, "only the findings of this `owner`; repeats")
 	flags.String("owner-label", "team", "`label`, on an object or its namespace, that names its owner")
 	flags.String("fail-on", "blocker", "exit 1 at this `severity`: blocker, warning or none")
+	declareDaemonSettings(flags)
 	return flags
 }
 
