@@ -47,31 +47,40 @@ func (h History) Check(ctx context.Context, q Question) (Report, error) {
 
 // Report judges a cluster. With no target, it takes the next minor release.
 func (h History) Report(ctx context.Context, q Question, sources Sources) (Report, error) {
-	input, schemas, err := h.prepare(ctx, q)
+	input, _, err := h.gather(ctx, q, sources, nil)
 	if err != nil {
 		return Report{}, err
 	}
-	state, err := h.recall(ctx, input.Target, schemas, sources)
-	if err != nil {
+	if input.Target, err = settleTarget(input.Target, q.HasTarget(), input.Now.Release.Minor); err != nil {
 		return Report{}, err
+	}
+	return assess(input)
+}
+
+// gather collects all that a verdict rests on. If also is set, it may copy more out of the same view of the history.
+func (h History) gather(ctx context.Context, q Question, sources Sources, also func(*past) error) (readiness.Input, snapshot.Timeline, error) {
+	input, schemas, err := h.prepare(ctx, q)
+	if err != nil {
+		return input, snapshot.Timeline{}, err
+	}
+	state, err := h.recall(ctx, input.Target, schemas, sources, also)
+	if err != nil {
+		return input, state.timeline, err
 	}
 	if sources.Live != nil {
 		options := usage.Options{Skip: q.Skip, Namespaces: q.Policy.Namespaces, Progress: sources.ScanProgress}
 		if err := state.look(ctx, sources.Live, options, schemas); err != nil {
-			return Report{}, err
+			return input, state.timeline, err
 		}
 		state.evidence.Window.To = h.Now().UTC()
 	}
 	if err := state.addAudit(ctx, sources); err != nil {
-		return Report{}, err
-	}
-	if input.Target, err = settleTarget(input.Target, q.HasTarget(), state.surface.Release.Minor); err != nil {
-		return Report{}, err
+		return input, state.timeline, err
 	}
 	state.evidence.Manifests = input.Evidence.Manifests
 	input.Cluster, input.Now, input.Evidence = h.nameOf(state.cluster), state.surface, state.evidence.Without(q.Skip)
 	input.Coverage = append(readiness.Cover(state.timeline, &state.evidence, q.Skip, q.Policy.Namespaces), input.Coverage...)
-	return assess(input)
+	return input, state.timeline, nil
 }
 
 func assess(input readiness.Input) (Report, error) {
@@ -79,10 +88,12 @@ func assess(input readiness.Input) (Report, error) {
 	return Report{Document: NewDocument(), Report: report}, err
 }
 
+var errNoTarget = errors.New("the history knows no Kubernetes release to go on from; give --crds PATH or --target 1.33, or run `recorder snapshot`")
+
 func settleTarget(target readiness.Target, given bool, current snapshot.Minor) (readiness.Target, error) {
 	switch {
 	case !given && current == 0:
-		return target, errors.New("the history knows no Kubernetes release to go on from; give --crds PATH or --target 1.33, or run `recorder snapshot`")
+		return target, errNoTarget
 	case !given:
 		target.Release = current + 1
 	case target.Release != 0 && target.Release < current:
@@ -100,7 +111,7 @@ type state struct {
 }
 
 // recall copies the state out of the history, and the schemas that the target will be compared with.
-func (h History) recall(ctx context.Context, target readiness.Target, schemas snapshot.Schemas, sources Sources) (s state, err error) {
+func (h History) recall(ctx context.Context, target readiness.Target, schemas snapshot.Schemas, sources Sources, also func(*past) error) (s state, err error) {
 	read := h.read
 	if sources.Live != nil || len(sources.AuditLogs) > 0 {
 		read = h.readIfAny
@@ -116,6 +127,9 @@ func (h History) recall(ctx context.Context, target readiness.Target, schemas sn
 		}
 		if s.surface, err = p.newest(); err != nil {
 			return err
+		}
+		if also != nil {
+			err = also(p)
 		}
 		for id, next := range target.Future(s.surface).Resources {
 			if current := s.surface.Resources[id]; current != next {

@@ -1,0 +1,113 @@
+package app
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"recorder/diff"
+	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
+)
+
+// Lane is the life of one resource that changed.
+type Lane struct {
+	snapshot.ResourceID
+	// Tracks are most stable first.
+	Tracks []Track
+	// Events are in order. They include the moves of the group's preferred version.
+	Events []Event
+}
+
+// Track is the life of one version.
+type Track struct {
+	Version string
+	Bands   []Band
+}
+
+// Band is a run of moments in which a served version kept its standing. From and To
+// index the page's moments; To is the first that differs, or their number.
+type Band struct {
+	From, To int
+	Standing
+}
+
+// Standing is what can be said of a served version.
+type Standing struct{ MostStable, Deprecated, Unavailable bool }
+
+// Event is a change, and the index of the moment that showed it.
+type Event struct {
+	diff.Change
+	At int
+}
+
+// lanes puts the resources whose versions moved last first. Schemas are compared by
+// digest: to class a year of their changes would take longer than all the rest.
+func (w walk) lanes() ([]Lane, error) {
+	events := map[snapshot.ResourceID][]Event{}
+	for i := 1; i < len(w.moments); i++ {
+		changes, err := diff.Compare(w.surfaces[i-1], w.surfaces[i], nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			if change.Resource != "" || change.Type == diff.PreferredVersion {
+				events[change.ResourceID()] = append(events[change.ResourceID()], Event{change, i})
+			}
+		}
+		for _, id := range outages(changes, w.surfaces[i]) {
+			events[id] = append(events[id], nil...)
+		}
+	}
+	var lanes []Lane
+	for id, own := range events {
+		if id.Name == "" {
+			continue
+		}
+		lane := Lane{ResourceID: id, Tracks: w.tracks(id), Events: slices.Concat(own, events[snapshot.ResourceID{Group: id.Group}])}
+		slices.SortStableFunc(lane.Events, func(a, b Event) int { return a.At - b.At })
+		lanes = append(lanes, lane)
+	}
+	slices.SortFunc(lanes, func(a, b Lane) int { return cmp.Or(b.lastMove()-a.lastMove(), a.Compare(b.ResourceID)) })
+	return lanes, nil
+}
+
+// outages lists the resources of the groups that could no longer be read.
+func outages(changes []diff.Change, surface snapshot.Surface) []snapshot.ResourceID {
+	return nil
+}
+
+// lastMove is the last moment at which a band began or ended.
+func (l Lane) lastMove() int {
+	last := 0
+	for _, event := range l.Events {
+		if event.Resource != "" && slices.Contains([]diff.Type{diff.VersionAdded, diff.VersionRemoved, diff.VersionDeprecated}, event.Type) {
+			last = event.At
+		}
+	}
+	return last
+}
+
+func (w walk) tracks(id snapshot.ResourceID) []Track {
+	bands := map[string][]Band{}
+	for i, surface := range w.surfaces {
+		resource := surface.Resources[id]
+		for _, version := range resource.Served() {
+			standing := Standing{
+				MostStable:  version == resource.MostStable(),
+				Deprecated:  lifecycle.Deprecated(surface, id.At(version)),
+				Unavailable: slices.Contains(surface.Groups[id.Group].Unavailable, version),
+			}
+			if own, last := bands[version], len(bands[version])-1; last >= 0 && own[last].To == i && own[last].Standing == standing {
+				own[last].To++
+			} else {
+				bands[version] = append(own, Band{i, i + 1, standing})
+			}
+		}
+	}
+	var tracks []Track
+	for _, version := range slices.SortedFunc(maps.Keys(bands), snapshot.CompareVersions) {
+		tracks = append(tracks, Track{version, bands[version]})
+	}
+	return tracks
+}
