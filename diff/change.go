@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"recorder/diff/schema"
@@ -68,20 +66,3 @@ func (c Change) Minor() bool {
 	return !c.Breaking && (c.Type == Schema || c.Type == PrinterColumns)
 }
 
-// sortChanges puts the release first, then each group's own changes before its resources'.
-// Within a resource the order of Compare stays.
-func sortChanges(changes []Change) {
-	slices.SortStableFunc(changes, func(a, b Change) int {
-		if (a.Type == Release) != (b.Type == Release) {
-			return cmp.Compare(boolRank(a.Type != Release), boolRank(b.Type != Release))
-		}
-		return a.ResourceID().Compare(b.ResourceID())
-	})
-}
-
-func boolRank(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}

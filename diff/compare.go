@@ -33,15 +33,15 @@ func Compare(from, to snapshot.Surface, schemas Schemas) ([]Change, error) {
 	if err := work.Wait(); err != nil {
 		return nil, err
 	}
-	changes := append([]Change{}, c.groups()...)
+	// A group's own changes come before those of its resources.
+	changes := append(append([]Change{}, c.groups()...), slices.Concat(byResource...)...)
+	slices.SortStableFunc(changes, func(a, b Change) int { return a.ResourceID().Compare(b.ResourceID()) })
 	if from.Release != to.Release && from.Release.Minor != 0 && to.Release.Minor != 0 {
-		changes = append(changes, Change{Type: Release, From: from.Release.String(), To: to.Release.String()})
+		changes = slices.Insert(changes, 0, Change{Type: Release, From: from.Release.String(), To: to.Release.String()})
 	}
-	changes = append(changes, slices.Concat(byResource...)...)
 	for i := range changes {
 		changes[i].Clients = []Usage{}
 	}
-	sortChanges(changes)
 	return changes, nil
 }
 

@@ -43,10 +43,14 @@ func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 	return changes, nil
 }
 
-// migration says how the new most stable version differs from the old one.
+// migration says how the new most stable version differs from the old one. While the old
+// one is still served it is taken as it is now: its own changes are listed apart.
 func (c comparison) migration(change *Change, before, after *snapshot.Resource) error {
 	if before.CRD == nil || after.CRD == nil {
 		return nil
+	}
+	if after.Version(change.From).Served {
+		before = after
 	}
 	result, err := compareSchemas(c.schemas, before, before.Version(change.From), after, after.Version(change.To))
 	change.Details, change.Descriptions = result.Changes, result.Descriptions
