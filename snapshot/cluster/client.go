@@ -29,6 +29,9 @@ const (
 
 // Client is a connection to one cluster. It is safe for concurrent use.
 type Client struct {
+	// Now dates what is read. To replay a capture, set it before the first request.
+	Now func() time.Time
+
 	name    string
 	server  *url.URL
 	http    *http.Client
@@ -47,7 +50,7 @@ func New(config *rest.Config, name string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{name: name, server: server, timeout: defaultTimeout, slots: make(chan struct{}, Concurrency)}
+	client := &Client{Now: time.Now, name: name, server: server, timeout: defaultTimeout, slots: make(chan struct{}, Concurrency)}
 	client.discovered = map[string]*atomic.Pointer[document]{"/api": {}, "/apis": {}}
 	for _, last := range client.discovered {
 		last.Store(&document{})

@@ -88,7 +88,7 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, err
 	}
 	l.noteUnavailable()
 	l.Surface.CarryOver(previous)
-	l.Time = time.Now().UTC()
+	l.Time = c.Now().UTC()
 	return l, c.confirm(ctx, l.Surface, previous)
 }
 

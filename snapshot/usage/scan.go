@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
@@ -47,9 +46,9 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 		reads.Go(func() {
 			coverage[i] = snapshot.Coverage{State: snapshot.Skipped, Detail: "skipped in the scan"}
 			if !slices.Contains(options.Skip, source.name) {
-				started := time.Now().UTC()
+				started := client.Now().UTC()
 				coverage[i] = source.read()
-				coverage[i].From, coverage[i].To = started, time.Now().UTC()
+				coverage[i].From, coverage[i].To = started, client.Now().UTC()
 			}
 			coverage[i].Source = source.name
 		})

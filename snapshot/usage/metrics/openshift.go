@@ -37,7 +37,7 @@ type requestCount struct {
 
 func counted(ctx context.Context, client *cluster.Client) ([]snapshot.CountedCalls, error) {
 	var all []snapshot.CountedCalls
-	now := time.Now().UTC()
+	now := client.Now().UTC()
 	err := client.List(ctx, cluster.Listing{API: RequestCounts, Accept: cluster.JSON, PageSize: 50}, func(item cluster.Item) error {
 		var count requestCount
 		err := json.Unmarshal(item.Raw, &count)
