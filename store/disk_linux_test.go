@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,6 +36,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 		store.Import(t.Context(), path+".imported", strings.NewReader(export(t, path))),
 	} {
 		refused(t, err, "no space left", "free space")
+		same(t, "whether it is ErrUnwritable", true, errors.Is(err, store.ErrUnwritable))
 	}
 	same(t, "files", []string{"ballast", "history.db", "history.db.imported.lock", "history.db.lock"}, listFolder(path))
 	same(t, "observations", acknowledged, verify(t, path).Observations)

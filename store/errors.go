@@ -15,8 +15,8 @@ var (
 	ErrOtherCluster = errors.New("a history holds one cluster")
 	// ErrMoved means that an observation may be older than the newest one recorded.
 	ErrMoved = errors.New("another observation was recorded meanwhile; try again")
-
-	errUnwritable = errors.New("cannot write")
+	// ErrUnwritable means that the disk is full, or the file or its folder may not be written.
+	ErrUnwritable = errors.New("cannot write")
 )
 
 const salvageAdvice = "restore a backup, or save what is readable with `recorder db export --salvage`"
@@ -31,7 +31,7 @@ func foreign(path string) error {
 }
 
 func unwritable(path string, cause error) error {
-	return fmt.Errorf("%w %s: %w; check the free space and the permissions there", errUnwritable, path, cause)
+	return fmt.Errorf("%w %s: %w; check the free space and the permissions there", ErrUnwritable, path, cause)
 }
 
 // guard turns a panic or a memory fault in bbolt into ErrDamaged. It is the backstop

@@ -69,7 +69,7 @@ func (m *importer) run(ctx context.Context, in io.Reader) error {
 		if err == nil {
 			err = m.add(&l, hash(sum.Sum(nil)))
 		}
-		if errors.Is(err, errUnwritable) {
+		if errors.Is(err, ErrUnwritable) {
 			return err
 		} else if err != nil {
 			return fmt.Errorf("line %d of the export is broken: %w; %s", number, err, advice)

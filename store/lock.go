@@ -50,7 +50,7 @@ func enter(ctx context.Context, path string) (leave func(), err error) {
 // enterToRead creates nothing. Without the turnstile a reader is still safe, only not fair.
 func enterToRead(ctx context.Context, path string) (leave func(), err error) {
 	leave, err = takeTurn(ctx, path, os.O_RDONLY)
-	if errors.Is(err, errUnwritable) {
+	if errors.Is(err, ErrUnwritable) {
 		return func() {}, nil
 	}
 	return leave, err
