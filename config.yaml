@@ -55,3 +55,33 @@ fail-on: blocker
 #       reason: the chart is replaced in the same maintenance window
 #       until: 2030-01-31
 waivers: []
+
+# The rest is for `recorder run`; see docs/daemon.md.
+
+# The address of the timeline, the history, /metrics, /healthz and /readyz.
+listen: 127.0.0.1:9780
+
+# The longest time between two looks at the surface. Watches bring most changes at once.
+poll-interval: 30s
+
+# The time between two scans of objects, Helm and metrics. 0 means none.
+scan-interval: 1h
+
+# How long audit tallies are kept. 0 means for ever. The surface's history is always kept.
+retention: 400d
+
+# Audit logs to follow: files, folders, or - for standard input.
+audit-log: []
+
+# The address at which API servers may post audit events. Empty means off.
+# It needs a certificate with its key, and a bearer token, a client CA or both.
+audit-webhook-listen: ""
+audit-webhook-cert-file: ""
+audit-webhook-key-file: ""
+audit-webhook-token-file: ""
+audit-webhook-client-ca-file: ""
+
+# Where confirmed changes and new blockers are posted, as json or slack. The URL is a secret
+# and has no flag; prefer RECORDER_NOTIFY_URL to writing it here.
+notify-url: ""
+notify-format: json

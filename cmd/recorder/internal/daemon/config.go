@@ -1,12 +1,16 @@
 package daemon
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"net/url"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"recorder/cmd/recorder/internal/app"
+	"recorder/snapshot"
 	"recorder/snapshot/cluster"
 )
 
@@ -47,4 +51,31 @@ type Notify struct {
 	// URL is a secret: whoever has that of a Slack webhook can post there.
 	URL   string
 	Slack bool
+}
+
+func (c Config) validate() error {
+	switch w := c.Webhook; {
+	case c.Listen == "":
+		return errors.New("--listen is empty; write it like 127.0.0.1:9780")
+	case c.PollInterval <= 0:
+		return errors.New("--poll-interval must be more than zero; watches do not show an upgrade")
+	case c.Retention != 0 && c.Retention < c.History.Window:
+		return fmt.Errorf("--retention %s would drop calls within the --window of %s; raise it, or shorten the window",
+			snapshot.Span(c.Retention), snapshot.Span(c.History.Window))
+	case w.Listen == "" && w != Webhook{}:
+		return errors.New("the audit webhook has files and no address; give --audit-webhook-listen")
+	case w.Listen != "" && (w.CertFile == "" || w.KeyFile == ""):
+		return errors.New("the audit webhook needs TLS; give --audit-webhook-cert-file and --audit-webhook-key-file")
+	case w.Listen != "" && w.TokenFile == "" && w.ClientCAFile == "":
+		return errors.New("the audit webhook needs a credential; give --audit-webhook-token-file or --audit-webhook-client-ca-file")
+	}
+	if address, err := url.Parse(c.Notify.URL); c.Notify.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+		return errors.New("the notify-url setting is not an http or https URL")
+	}
+	for _, path := range c.AuditLogs {
+		if err := checkAuditLog(path); err != nil {
+			return fmt.Errorf("--audit-log: %w", err)
+		}
+	}
+	return c.History.Writable()
 }

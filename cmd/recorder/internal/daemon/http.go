@@ -1,0 +1,166 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/render"
+	"recorder/store"
+)
+
+// serve answers until ctx ends, and lets the requests that have begun finish.
+func (d *daemon) serve(ctx context.Context, listener net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler: handler, ErrorLog: log.New(debugWriter{d.Log}, "", 0), MaxHeaderBytes: 32 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			d.abort(fatal{err})
+		}
+	}()
+	<-ctx.Done()
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if server.Shutdown(last) != nil {
+		_ = server.Close()
+	}
+}
+
+// debugWriter takes what a server has to say of its peers, which anyone can provoke.
+type debugWriter struct{ log zerolog.Logger }
+
+func (w debugWriter) Write(line []byte) (int, error) {
+	w.log.Debug().Msg(render.Text(strings.TrimSpace(string(line))))
+	return len(line), nil
+}
+
+func (d *daemon) routes() http.Handler {
+	// Each reader holds a copy of much of the history.
+	readers := semaphore.NewWeighted(2)
+	private := func(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if !admit(w, r, d.History.Token) || readers.Acquire(r.Context(), 1) != nil {
+				return
+			}
+			defer readers.Release(1)
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			if err := serve(w, r); err != nil {
+				http.Error(w, render.Text(err.Error()), http.StatusServiceUnavailable)
+			}
+		}
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", private(d.servePage))
+	mux.Handle("GET "+app.HistoryPath, private(d.serveHistory))
+	mux.Handle("GET /metrics", d.metrics.handler)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /readyz", d.serveReady)
+	return mux
+}
+
+// serveReady does not ask whether the cluster is up. A daemon that is not ready loses its
+// place in a Service, and with it the audit events and scrapes of just those hours that matter.
+func (d *daemon) serveReady(w http.ResponseWriter, _ *http.Request) {
+	switch {
+	case d.unwritable.Load() > 0:
+		http.Error(w, "the history cannot be written; see the log", http.StatusServiceUnavailable)
+	case !d.started.Load():
+		http.Error(w, "the cluster has not been observed yet; see the log", http.StatusServiceUnavailable)
+	default:
+		_, _ = io.WriteString(w, "ok\n")
+	}
+}
+
+func (d *daemon) servePage(w http.ResponseWriter, r *http.Request) error {
+	page, err := d.History.Page(r.Context(), d.Question, app.Sources{})
+	if err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	if err := render.Page(&html, page); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", render.PagePolicy)
+	w.Header().Set("X-Frame-Options", "DENY")
+	_, _ = html.WriteTo(w)
+	return nil
+}
+
+func (d *daemon) serveHistory(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	body := &begunWriter{Writer: w}
+	err := store.Copy(r.Context(), d.History.Path, body)
+	if err != nil && body.begun {
+		panic(http.ErrAbortHandler) // breaks the connection, so that a part is not taken for the whole
+	}
+	return err
+}
+
+type begunWriter struct {
+	io.Writer
+	begun bool
+}
+
+func (w *begunWriter) Write(data []byte) (int, error) {
+	w.begun = true
+	return w.Writer.Write(data)
+}
+
+// admit reports whether a request may see the history, and answers it if not.
+func admit(w http.ResponseWriter, r *http.Request, token string) bool {
+	if token == "" {
+		if !isLocal(r) {
+			http.Error(w, "the history is served on loopback only, unless RECORDER_HISTORY_TOKEN is set", http.StatusForbidden)
+			return false
+		}
+		return true
+	}
+	if _, password, _ := r.BasicAuth(); !isToken(bearer(r), token) && !isToken(password, token) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="recorder", charset="UTF-8"`)
+		http.Error(w, "give the history token as a bearer token, or as the password with any user name", http.StatusUnauthorized)
+		return false
+	}
+	return true
+}
+
+// isLocal checks the Host too: a page elsewhere can point its own name at 127.0.0.1.
+// A proxy on this machine makes every peer look local, so what it passes on is refused.
+func isLocal(r *http.Request) bool {
+	isLoopback := func(hostPort string) bool {
+		host := (&url.URL{Host: hostPort}).Hostname()
+		address, err := netip.ParseAddr(host)
+		return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	}
+	return isLoopback(r.RemoteAddr) && isLoopback(r.Host) && r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For") == ""
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
+}
+
+// isToken takes a time that tells nothing of the token, not even its length.
+func isToken(given, token string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}
