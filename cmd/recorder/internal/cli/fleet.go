@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/render"
+	"recorder/diff/readiness"
+)
+
+func (p *program) fleetCommand() *cobra.Command {
+	var expected []string
+	cmd := &cobra.Command{
+		Use:   "fleet REPORT.json...",
+		Short: "Sum up the reports of many clusters",
+		Long: `Sum up the reports of many clusters: one row each, worst first, then the blockers that they share.
+
+Each file is saved from "recorder report -o json", under a cluster name of its own.
+The fleet is incomplete if a report is, if its coverage is by now over 24 hours old,
+if it cannot be read, or if an expected cluster has none.`,
+		Example: `  recorder report --context prod-eu --cluster-name prod-eu --live -o json > reports/prod-eu.json
+  recorder fleet reports/*.json --expect prod-eu,prod-us,staging`,
+		Annotations: map[string]string{extraFormats: "markdown"},
+		Args:        arguments(cobra.MinimumNArgs(1)),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			failOn := p.settings.FailOn
+			if err := oneOf("--fail-on", failOn, "blocker", "warning", "none"); err != nil {
+				return err
+			}
+			for i, name := range expected {
+				expected[i] = strings.TrimSpace(name)
+			}
+			// An unset shell variable would otherwise switch the check off in silence.
+			if cmd.Flags().Changed("expect") && len(expected) == 0 || slices.Contains(expected, "") {
+				return withHelp(cmd, errors.New("--expect has an empty name"))
+			}
+			fleet, err := app.ReadFleet(cmd.Context(), paths, expected, time.Now())
+			if err != nil {
+				return err
+			}
+			if p.settings.Output == render.Markdown {
+				err = render.FleetMarkdown(p.Out, p.style(), fleet)
+			} else {
+				err = emit(p, fleet, render.Fleet)
+			}
+			return cmp.Or(err, outcome(failOn != "none" && fleet.HasNew(readiness.Severity(failOn)), fleet.Covered()))
+		},
+	}
+	cmd.Flags().StringSliceVar(&expected, "expect", nil, "`name` of a cluster that must have a report; repeats, or comma-separated")
+	cmd.Flags().BoolVar(&p.all, "all", false, "list every shared blocker with all its clusters")
+	p.useSettings(cmd, "fail-on")
+	return cmd
+}
