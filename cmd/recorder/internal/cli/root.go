@@ -121,7 +121,7 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 		}
 		root.AddCommand(group.commands...)
 	}
-	root.AddCommand(p.dbCommand(), p.rbacCommand(), p.versionCommand())
+	root.AddCommand(p.demoCommand(), p.dbCommand(), p.rbacCommand(), p.versionCommand())
 	return root
 }
 
