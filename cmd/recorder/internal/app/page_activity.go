@@ -40,6 +40,9 @@ func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activit
 		return Activity{}
 	}
 	result := Activity{Days: auditDays(evidence.Tally.Coverage, evidence.Window)}
+	if len(result.Days) == 0 {
+		return result
+	}
 	type use struct {
 		snapshot.Client
 		snapshot.API
@@ -86,7 +89,7 @@ func (c Caller) urgency() int {
 	return 1
 }
 
-// auditDays starts no earlier than a week before the logs do, so that a short log is not lost in a long window.
+// auditDays starts no earlier than three days before the logs do, so that a short log is not lost in a long window.
 func auditDays(coverage snapshot.AuditCoverage, window snapshot.Period) []AuditDay {
 	const day = 24 * time.Hour
 	start := slices.MaxFunc([]time.Time{window.From, coverage.Logged.Span().From.Add(-3 * day)}, time.Time.Compare)
@@ -112,9 +115,6 @@ func (a Activity) perDay(rows []*snapshot.Calls) []uint64 {
 	counts := make([]uint64, len(a.Days))
 	for _, calls := range rows {
 		for _, day := range calls.Days {
-			if len(counts) == 0 {
-				break
-			}
 			if i := snapshot.DayNumber(day.From) - snapshot.DayNumber(a.Days[0].Date); i >= 0 && i < len(counts) {
 				count, _ := day.Requests.Count()
 				counts[i] += count

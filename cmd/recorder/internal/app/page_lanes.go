@@ -15,7 +15,7 @@ type Lane struct {
 	snapshot.ResourceID
 	// Tracks are most stable first.
 	Tracks []Track
-	// Events are in order. They include the moves of the group's preferred version.
+	// Events are in order. They include those of the resource's group.
 	Events []Event
 }
 
@@ -44,6 +44,9 @@ type Event struct {
 // lanes puts the resources whose versions moved last first. Schemas are compared by
 // digest: to class a year of their changes would take longer than all the rest.
 func (w walk) lanes() ([]Lane, error) {
+	if len(w.moments) == 0 {
+		return nil, nil
+	}
 	events := map[snapshot.ResourceID][]Event{}
 	for i := 1; i < len(w.moments); i++ {
 		changes, err := diff.Compare(w.surfaces[i-1], w.surfaces[i], nil)
@@ -51,12 +54,15 @@ func (w walk) lanes() ([]Lane, error) {
 			return nil, err
 		}
 		for _, change := range changes {
-			if change.Resource != "" || change.Type == diff.PreferredVersion {
+			if change.Type != diff.Release {
 				events[change.ResourceID()] = append(events[change.ResourceID()], Event{change, i})
 			}
 		}
-		for _, id := range outages(changes, w.surfaces[i]) {
-			events[id] = append(events[id], nil...)
+	}
+	// A change to a group, such as an outage, shows in the lane of each of its resources.
+	for id := range w.surfaces[len(w.surfaces)-1].Resources {
+		if _, found := events[id]; !found && len(events[snapshot.ResourceID{Group: id.Group}]) > 0 {
+			events[id] = nil
 		}
 	}
 	var lanes []Lane
@@ -72,16 +78,11 @@ func (w walk) lanes() ([]Lane, error) {
 	return lanes, nil
 }
 
-// outages lists the resources of the groups that could no longer be read.
-func outages(changes []diff.Change, surface snapshot.Surface) []snapshot.ResourceID {
-	return nil
-}
-
-// lastMove is the last moment at which a band began or ended.
+// lastMove is the last moment at which a version came, went or was deprecated.
 func (l Lane) lastMove() int {
 	last := 0
 	for _, event := range l.Events {
-		if event.Resource != "" && slices.Contains([]diff.Type{diff.VersionAdded, diff.VersionRemoved, diff.VersionDeprecated}, event.Type) {
+		if slices.Contains([]diff.Type{diff.VersionAdded, diff.VersionRemoved, diff.VersionDeprecated}, event.Type) {
 			last = event.At
 		}
 	}

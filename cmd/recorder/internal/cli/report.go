@@ -31,7 +31,7 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
   recorder report --target 1.34 --manifests deploy/
   recorder report --like staging.db -o markdown
   recorder report --live --target current --skip audit`,
-		Annotations: map[string]string{extraFormats: "markdown junit sarif"},
+		Annotations: map[string]string{extraFormats: "markdown junit sarif html"},
 		Args:        arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			history, err := p.history()
@@ -51,13 +51,21 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 				defer p.logTraffic(sources.Live)
 				sources.ScanProgress = listing.step
 			}
-			report, err := history.Report(cmd.Context(), question, sources)
+			var page app.Page
+			if p.settings.Output == render.HTML {
+				page, err = history.Page(cmd.Context(), question, sources)
+			} else {
+				page.Report, err = history.Report(cmd.Context(), question, sources)
+			}
 			listing.finish()
 			reading.finish()
-			if err != nil {
+			if err := cmp.Or(err, page.Unjudged); err != nil {
 				return err
 			}
-			return p.verdict(report)
+			if p.settings.Output == render.HTML {
+				return cmp.Or(render.Page(p.Out, page), p.outcomeOf(page.Report))
+			}
+			return p.verdict(page.Report)
 		},
 	}
 	p.questionFlags(cmd, &question)
@@ -92,19 +100,24 @@ func (p *program) completeQuestion(question *app.Question) error {
 
 // verdict prints a report and turns it into an exit code.
 func (p *program) verdict(report app.Report) error {
-	fails := func(finding readiness.Finding) bool {
-		return p.settings.FailOn != "none" && !finding.Known && finding.Severity.AtLeast(readiness.Severity(p.settings.FailOn))
-	}
 	var err error
 	switch p.settings.Output {
 	case render.Markdown:
 		err = render.ReportMarkdown(p.Out, p.style(), report)
 	case render.JUnit:
-		err = render.ReportJUnit(p.Out, report, fails)
+		err = render.ReportJUnit(p.Out, report, p.fails)
 	case render.SARIF:
 		err = render.ReportSARIF(p.Out, report, Version())
 	default:
 		err = emit(p, report, render.Report)
 	}
-	return cmp.Or(err, outcome(slices.ContainsFunc(report.Findings, fails), report.Covered()))
+	return cmp.Or(err, p.outcomeOf(report))
+}
+
+func (p *program) outcomeOf(report app.Report) error {
+	return outcome(slices.ContainsFunc(report.Findings, p.fails), report.Covered())
+}
+
+func (p *program) fails(finding readiness.Finding) bool {
+	return p.settings.FailOn != "none" && !finding.Known && finding.Severity.AtLeast(readiness.Severity(p.settings.FailOn))
 }
