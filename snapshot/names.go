@@ -9,7 +9,7 @@ import (
 // short name or kind, in any letter case, alone or followed by a group or by version.group.
 func (r *Resource) Answers(name string) bool {
 	name, group, qualified := strings.Cut(strings.ToLower(name), ".")
-	named := name == r.Name || name == r.Singular || name == strings.ToLower(r.Kind) || slices.Contains(r.ShortNames, name)
+	named := name != "" && (name == r.Name || name == r.Singular || name == strings.ToLower(r.Kind) || slices.Contains(r.ShortNames, name))
 	if !named || !qualified {
 		return named
 	}

@@ -82,7 +82,7 @@ func (s *screen) usages(usages []diff.Usage, standing func(diff.Usage) (ink, str
 		return
 	}
 	s.gap()
-	rows := []row{cells(dim, "USER", "AGENT", "REQUESTS", "LAST SEEN (UTC)", "VERBS")}
+	rows := []row{cells(dim, "USER", "AGENT", "CALLS", "LAST SEEN (UTC)", "VERBS")}
 	for i, usage := range usages {
 		if i == 0 || usage.API != usages[i-1].API {
 			ink, text := standing(usage)
