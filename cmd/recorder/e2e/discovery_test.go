@@ -22,7 +22,7 @@ import (
 )
 
 // applyCRD installs plural.group. A version's name may end in * for storage and - for not served.
-func applyCRD(t *testing.T, server *controlplane.APIServer, name string, versions ...string) {
+func applyCRD(t testing.TB, server *controlplane.APIServer, name string, versions ...string) {
 	t.Helper()
 	plural, group, _ := strings.Cut(name, ".")
 	var specs []string

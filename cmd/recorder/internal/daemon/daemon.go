@@ -131,12 +131,17 @@ func (d *daemon) startTasks(ctx context.Context, tasks *sync.WaitGroup, start ap
 func (d *daemon) keepPruning(ctx context.Context) {
 	task := d.task(taskPrune, time.Minute)
 	for pause := time.Duration(0); sleep(ctx, pause); {
-		pruned, err := store.Prune(ctx, d.History.Path, store.PruneOptions{Before: d.History.Now().Add(-d.Retention), CallsOnly: true})
-		if errors.Is(err, store.ErrNoHistory) {
-			err = nil
-		}
-		if pause = task.next(ctx, err, 24*time.Hour); pruned.CallDays > 0 {
-			d.Log.Info().Int("days", pruned.CallDays).Msg("dropped calls past the retention")
-		}
+		pause = task.next(ctx, d.prune(ctx), 24*time.Hour)
 	}
+}
+
+func (d *daemon) prune(ctx context.Context) error {
+	pruned, err := store.Prune(ctx, d.History.Path, store.PruneOptions{Before: d.History.Now().Add(-d.Retention), CallsOnly: true})
+	if pruned.CallDays > 0 {
+		d.Log.Info().Int("days", pruned.CallDays).Msg("dropped calls past the retention")
+	}
+	if errors.Is(err, store.ErrNoHistory) {
+		return nil
+	}
+	return err
 }

@@ -9,12 +9,11 @@ import (
 )
 
 const (
-	// A report is made after reportInterval if audit events have arrived, and after
-	// idleReportInterval in any case, since evidence ages and other commands write too.
-	reportInterval     = time.Minute
+	// idleReportInterval is the longest time between two reports, since evidence ages and other commands write too.
 	idleReportInterval = 10 * time.Minute
-	// restFactor keeps reports to a tenth of the time, however often they are asked for.
-	restFactor = 9
+	// The rest after a report is a multiple of the time that it took, which bounds what reports cost.
+	// Changes end the short rest. Audit events, which never stop coming, wait for the long one.
+	shortRest, longRest = 9, 300
 )
 
 // keepReporting keeps the metrics that come from the history up to date. It counts the changes after a moment.
@@ -27,15 +26,14 @@ func (d *daemon) keepReporting(ctx context.Context, counted int) {
 		if err == nil && progress.Newest().Number > 0 {
 			err = d.publish(ctx, progress, &counted)
 		}
-		due := task.next(ctx, err, idleReportInterval)
-		if newest := progress.Newest(); newest.Number != progress.Confirmed.Number {
-			// Time alone confirms a rollback.
-			due = min(due, reportInterval, d.History.Settling)
+		took, due := time.Since(began), task.next(ctx, err, idleReportInterval)
+		rest := min(max(longRest*took, 5*time.Second), time.Minute)
+		if progress.Newest().Number != progress.Confirmed.Number { // time alone confirms a rollback
+			due = min(due, rest)
 		}
-		deadline := time.Now().Add(due)
-		sleep(ctx, restFactor*min(time.Since(began), time.Second))
-		for time.Now().Before(deadline) && ctx.Err() == nil {
-			if d.reportNow.await(ctx, min(reportInterval, time.Until(deadline))) || d.commits.count.Load() != commits {
+		sleep(ctx, min(shortRest*took, 10*time.Second))
+		for ctx.Err() == nil && time.Since(began) < due {
+			if d.reportNow.await(ctx, min(rest, due)) || d.commits.count.Load() != commits {
 				break
 			}
 		}
