@@ -8,14 +8,16 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 // Format is an output format.
@@ -41,16 +43,44 @@ func Data[D any](w io.Writer, format Format, document D) error {
 	if err := encoder.Encode(document); err != nil {
 		return err
 	}
-	text := escape(buffer.String(), func(r rune) bool { return r != '\n' && isActive(r) }, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+	// Such characters stand only within double quotes, where both formats read \u alike.
+	quote := func(text string) string {
+		return escape(text, func(r rune) bool { return r != '\n' && isActive(r) }, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+	}
+	text := quote(buffer.String())
 	if format == YAML {
-		converted, err := yaml.JSONToYAML([]byte(text))
+		converted, err := toYAML(text)
 		if err != nil {
 			return err
 		}
-		text = string(converted)
+		text = quote(converted)
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+// toYAML restyles JSON, which is YAML already, and so keeps the order of its fields.
+func toYAML(text string) (string, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return "", err
+	}
+	word, keyword := regexp.MustCompile(`^[A-Za-z][\w./-]*$`), regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+	var restyle func(*yaml.Node)
+	restyle = func(node *yaml.Node) {
+		if node.Kind != yaml.ScalarNode || word.MatchString(node.Value) && !keyword.MatchString(node.Value) {
+			node.Style = 0
+		}
+		for _, child := range node.Content {
+			restyle(child)
+		}
+	}
+	restyle(&document)
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(&document), encoder.Close())
+	return out.String(), err
 }
 
 // Text spells out whatever in a name would move the cursor, break the line or turn it around.

@@ -44,23 +44,28 @@ func show(w io.Writer, style Style, draw func(*screen)) error {
 	return err
 }
 
-func (s *screen) paint(ink ink, safe string) string {
-	if !s.Colour || ink == plain || safe == "" {
-		return safe
+// line prints text that has been through Text.
+func (s *screen) line(ink ink, lead, safe string) {
+	// GitHub Actions takes a line of a job's output that starts with :: for a command.
+	if strings.HasPrefix(strings.TrimSpace(safe), "::") {
+		safe = strings.Replace(safe, ":", `\x3a`, 1)
 	}
-	return "\x1b[" + string(ink) + "m" + safe + "\x1b[0m"
+	if s.Colour && ink != plain && safe != "" {
+		safe = "\x1b[" + string(ink) + "m" + safe + "\x1b[0m"
+	}
+	s.out.WriteString(lead + safe + "\n")
 }
 
 // say prints a paragraph after a lead, such as an indent, under which its later lines align.
 func (s *screen) say(ink ink, lead, paragraph string) {
 	for _, line := range wrap(Text(paragraph), width-len(lead)) {
-		s.out.WriteString(lead + s.paint(ink, line) + "\n")
+		s.line(ink, lead, line)
 		lead = strings.Repeat(" ", len(lead))
 	}
 }
 
 // verbatim prints a line that must not be wrapped, such as a command to copy.
-func (s *screen) verbatim(lead, line string) { s.out.WriteString(lead + Text(line) + "\n") }
+func (s *screen) verbatim(lead, line string) { s.line(plain, lead, Text(line)) }
 
 // heading starts a section.
 func (s *screen) heading(ink ink, title string) {
@@ -131,7 +136,7 @@ func (s *screen) grid(indent string, rows []row) {
 		}
 		line, start := indent, len(indent)
 		flush := func() {
-			s.out.WriteString(s.paint(row.ink, strings.TrimRight(line, " ")) + "\n")
+			s.line(row.ink, "", strings.TrimRight(line, " "))
 			line = ""
 		}
 		for i, cell := range row.cells {
@@ -152,7 +157,11 @@ func (s *screen) grid(indent string, rows []row) {
 	}
 }
 
-const gutter = 2
+const (
+	gutter = 2
+	// shortestLast fits the longest verb.
+	shortestLast = len("deletecollection")
+)
 
 // fit gives each column the width of its longest cell, then narrows the widest until all fit.
 func fit(rows []row, total int) []int {
@@ -174,7 +183,7 @@ func fit(rows []row, total int) []int {
 		left -= w
 	}
 	// The last column takes what is left, but no less than it needs to be readable.
-	for need := min(widths[last], max(total-20*last-30, 12)); left < need && last > 0; left++ {
+	for need := min(widths[last], max(total-20*last-30, shortestLast)); left < need && last > 0; left++ {
 		widths[slices.Index(widths[:last], slices.Max(widths[:last]))]--
 	}
 	widths[last] = left

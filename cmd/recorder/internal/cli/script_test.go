@@ -1,0 +1,90 @@
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"recorder": func() {
+		os.Exit(cli.Run(context.Background(), os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	}})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall},
+	})
+}
+
+// exits CODE ARGUMENT... runs recorder. A failure must be one line, with nothing on standard output.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("recorder", args[1:]...)); ok {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit %d, want %s", code, args[0])
+	}
+	if code == 2 && (ts.ReadFile("stdout") != "" || strings.Count(ts.ReadFile("stderr"), "\n") != 1) {
+		ts.Fatalf("a failure printed more than one line")
+	}
+}
+
+// json PATH VALUE compares a part of standard output, found by a gjson path.
+func jsonEquals(ts *testscript.TestScript, _ bool, args []string) {
+	if got := gjson.Get(ts.ReadFile("stdout"), args[0]+"|@ugly").Raw; got != args[1] {
+		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
+	}
+}
+
+// crd FILE KIND VERSION... appends a CRD of example.com. The first version is the storage version,
+// a name may end in ! for deprecated, and name:field gives the version a field other than size.
+func writeCRD(ts *testscript.TestScript, _ bool, args []string) {
+	plural := strings.ToLower(args[1]) + "s"
+	text := fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.example.com}\n"+
+		"spec:\n  group: example.com\n  scope: Namespaced\n  names: {plural: %[1]s, kind: %s, shortNames: [%.2[1]s]}\n  versions:\n", plural, args[1])
+	for i, version := range args[2:] {
+		version, field, _ := strings.Cut(version+":size", ":")
+		field, _, _ = strings.Cut(field, ":")
+		text += fmt.Sprintf("  - {name: %s, served: true, storage: %v, deprecated: %v, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: string}}}}}\n",
+			strings.TrimSuffix(version, "!"), i == 0, strings.HasSuffix(version, "!"), field)
+	}
+	appendTo(ts, args[0], text)
+}
+
+// call FILE AGO USER AGENT VERB GROUP/VERSION/RESOURCE appends a request to an audit log.
+func logCall(ts *testscript.TestScript, _ bool, args []string) {
+	at, err := app.ParseTime(args[1], time.Now())
+	ts.Check(err)
+	api := strings.Split(args[5], "/")
+	appendTo(ts, args[0], fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
+		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q},"responseStatus":{"code":200},`+
+		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], at.Format("2006-01-02T15:04:05.000000Z")))
+}
+
+func appendTo(ts *testscript.TestScript, name, text string) {
+	file, err := os.OpenFile(ts.MkAbs(name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	ts.Check(err)
+	_, err = file.WriteString(text)
+	ts.Check(errors.Join(err, file.Close()))
+}

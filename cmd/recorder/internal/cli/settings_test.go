@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const repository = "../../../.."
+
+func settingsIn(t *testing.T, text string) Settings {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	settings, err := loadSettings(newSettingFlags(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return settings
+}
+
+func TestConfigFileHoldsEveryDefault(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(repository, "config.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := cmp.Diff(settingsIn(t, ""), settingsIn(t, string(text)), cmpopts.EquateEmpty()); d != "" {
+		t.Errorf("config.yaml differs from the defaults: %s", d)
+	}
+	newSettingFlags().VisitAll(func(flag *pflag.Flag) {
+		if !slices.ContainsFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.HasPrefix(line, flag.Name+":") }) {
+			t.Errorf("config.yaml lacks %s", flag.Name)
+		}
+	})
+}
+
+func TestConfigFileAsPeopleSaveIt(t *testing.T) {
+	const clean = "owner-label: équipe\nwindow: 2w\nskip:\n  - audit\n"
+	want := settingsIn(t, clean)
+	if want.OwnerLabel != "équipe" || want.Window.Hours() != 14*24 || len(want.Skip) != 1 {
+		t.Fatalf("the clean file gives %+v", want)
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"with a byte-order mark": "\uFEFF" + clean,
+		"by PowerShell":          utf16,
+		"with a document marker": "# mine\n---\n" + clean,
+		"as JSON":                `{"owner-label": "équipe", "window": "2w", "skip": "audit"}`,
+	} {
+		if d := cmp.Diff(want, settingsIn(t, text)); d != "" {
+			t.Errorf("%s: %s", name, d)
+		}
+	}
+}
