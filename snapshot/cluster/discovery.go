@@ -37,15 +37,17 @@ func (c *Client) release(ctx context.Context) (snapshot.Release, error) {
 
 // Discover reads what the server says that it serves, and checks it against nothing.
 func (c *Client) Discover(ctx context.Context) (snapshot.Surface, error) {
-	surface, err := c.discover(ctx)
+	surface, err := c.discover(ctx, everyGroup)
 	if err != nil {
 		err = c.unreachable(err)
 	}
 	return surface, err
 }
 
-// discover marks a group version that fails as unavailable.
-func (c *Client) discover(ctx context.Context) (snapshot.Surface, error) {
+func everyGroup(string) bool { return true }
+
+// discover marks a group version that fails as unavailable. It spends no request on a group that is not wanted.
+func (c *Client) discover(ctx context.Context, wanted func(group string) bool) (snapshot.Surface, error) {
 	surface := snapshot.NewSurface()
 	var legacy []snapshot.GroupVersion
 	for _, path := range []string{"/api", "/apis"} {
@@ -55,6 +57,9 @@ func (c *Client) discover(ctx context.Context) (snapshot.Surface, error) {
 		}
 		surface.AddAggregated(&document.aggregated)
 		for _, group := range document.legacy {
+			if !wanted(group.Name) {
+				continue
+			}
 			surface.AddGroup(&group)
 			for _, offered := range group.Versions {
 				legacy = append(legacy, snapshot.GroupVersion{Group: group.Name, Version: offered.Version})

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 // ErrMixedServers means that API servers of different releases answered within one look.
@@ -20,8 +22,9 @@ const (
 	firstPause = 25 * time.Millisecond
 	// patience is about how long discovery may lag behind before the rest is recorded as unknown.
 	patience = 4 * time.Second
-	// confirmations is how often the release is read again when the built-in APIs seem
-	// to have changed, in case a proxy spreads single requests over different servers.
+	// confirmations is how often the release and the built-in APIs are read again when either
+	// seems to have changed, in case a proxy spreads single requests over different servers.
+	// However it shares them out, each round is at most 1 in 4 to repeat a false pair.
 	confirmations = 8
 )
 
@@ -58,10 +61,11 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, err
 		return l, err
 	}
 	// Discovery comes first, so that every CRD in it is in the later list too, unless it was deleted.
-	if l.Surface, err = c.discover(ctx); err != nil {
+	if l.Surface, err = c.discover(ctx, everyGroup); err != nil {
 		return l, err
 	}
 	l.Surface.Release = release
+	offered := builtIn(l.Surface)
 
 	var (
 		reads                             sync.WaitGroup
@@ -89,33 +93,38 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, err
 	l.noteUnavailable()
 	l.Surface.CarryOver(previous)
 	l.Time = c.Now().UTC()
-	return l, c.confirm(ctx, l.Surface, previous)
+	return l, c.confirm(ctx, l, offered)
 }
 
-// confirm checks that the server that answered last is of the release that answered first.
-func (c *Client) confirm(ctx context.Context, surface, previous snapshot.Surface) error {
-	times := 1
-	if len(previous.Resources) > 0 && (surface.Release != previous.Release || !maps.Equal(builtIn(surface), builtIn(previous))) {
-		times = confirmations
-	}
-	for range times {
+// confirm checks that the release and the built-in APIs that discovery offered came from one server.
+func (c *Client) confirm(ctx context.Context, l look, offered map[snapshot.API]string) error {
+	changed := len(l.previous.Resources) > 0 && (l.Surface.Release != l.previous.Release || !maps.Equal(builtIn(l.Surface), builtIn(l.previous)))
+	for range confirmations {
 		release, err := c.release(ctx)
+		if err == nil && release != l.Surface.Release {
+			return ErrMixedServers
+		}
+		if err != nil || !changed {
+			return err
+		}
+		again, err := c.discover(ctx, lifecycle.HasGroup)
 		if err != nil {
 			return err
 		}
-		if release != surface.Release {
+		if !maps.Equal(builtIn(again), offered) {
 			return ErrMixedServers
 		}
 	}
 	return nil
 }
 
-func builtIn(surface snapshot.Surface) map[snapshot.API]bool {
-	served := map[snapshot.API]bool{}
+// builtIn gives the subresources of each API that comes with a release.
+func builtIn(surface snapshot.Surface) map[snapshot.API]string {
+	served := map[snapshot.API]string{}
 	for id, resource := range surface.Resources {
-		if resource.CRD == nil {
+		if resource.CRD == nil && lifecycle.HasGroup(id.Group) {
 			for _, version := range resource.Versions {
-				served[id.At(version.Name)] = true
+				served[id.At(version.Name)] = strings.Join(version.Subresources, " ")
 			}
 		}
 	}

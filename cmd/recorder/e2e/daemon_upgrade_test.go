@@ -187,7 +187,7 @@ func TestServersThatShareRequestsAreOneUpgrade(t *testing.T) {
 			}
 			for _, pool := range [][]*controlplane.APIServer{mostly(old, upgraded), {old, upgraded}, mostly(upgraded, old)} {
 				front.sendTo(pool...)
-				time.Sleep(7 * time.Second)
+				time.Sleep(5 * time.Second)
 			}
 			front.sendTo(upgraded)
 			old.Stop()
