@@ -100,10 +100,11 @@ func auditDays(coverage snapshot.AuditCoverage, window snapshot.Period) []AuditD
 		}
 		// Logs start and end on an event, and today's arrive late.
 		const slack = time.Hour
-		state := snapshot.Partial
+		// Of a day that the window cuts, the calls may have been left unread.
+		state, whole := snapshot.Partial, !date.Before(window.From) && within(coverage.Damaged) == 0
 		if within(coverage.Logged) == 0 {
 			state = snapshot.Missing
-		} else if reads := within(coverage.Reads); reads > 0 && reads+slack >= min(day, window.To.Sub(date)) && within(coverage.Damaged) == 0 {
+		} else if reads := within(coverage.Reads); whole && reads > 0 && reads+slack >= min(day, window.To.Sub(date)) {
 			state = snapshot.Complete
 		}
 		days = append(days, AuditDay{date, state})

@@ -48,22 +48,20 @@ func Page(w io.Writer, page app.Page) error {
 	view := pageView{
 		Page: page, Policy: PagePolicy, CSS: template.CSS(pageCSS), JS: template.JS(pageJS),
 		Name:  cmp.Or(page.Cluster, "No cluster yet"),
-		Chart: newTimelineChart(page), Calls: newCallCharts(page), Causes: causes(page.Findings),
+		Chart: newTimelineChart(page), Calls: newCallCharts(page), Causes: foldCauses(page.Report),
 		Owners:     choices(page.Findings, func(f readiness.Finding) string { return f.Owner }),
 		Namespaces: choices(page.Findings, func(f readiness.Finding) string { return f.Namespace }),
-		Unfolded:   page.Count(readiness.Blocker) <= mostUnfolded,
 	}
 	// The verdict is the heading, and need not open the sentence too.
 	view.Conclusion = strings.TrimPrefix(strings.TrimPrefix(conclusion(page.Report), "Blocked: "), "Incomplete: ")
-	if page.Unjudged != nil {
+	if page.Unjudged != nil && len(page.Timeline.Moments) == 0 {
+		view.Conclusion = "Nothing to judge yet: the cluster has not been observed."
+	} else if page.Unjudged != nil {
 		view.Conclusion = "Nothing to judge yet: " + page.Unjudged.Error() + "."
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	return cmp.Or(layout.Execute(out, view), out.Flush())
 }
-
-// mostUnfolded is how many blockers can show their fixes at once, and leave a page that can be skimmed.
-const mostUnfolded = 10
 
 // pageView is what page.html reads. The template passes every name through Text.
 type pageView struct {
@@ -74,9 +72,29 @@ type pageView struct {
 	Name, Conclusion   string
 	Chart              timelineChart
 	Calls              callCharts
-	Causes             [][]readiness.Finding
+	Causes             []folded[findingView]
 	Owners, Namespaces []string
-	Unfolded           bool
+}
+
+// findingView is a finding, and whether its evidence and fix show at first.
+type findingView struct {
+	readiness.Finding
+	Open bool
+}
+
+// foldCauses leaves a list that can be skimmed, however many findings there are.
+func foldCauses(report app.Report) []folded[findingView] {
+	const mostOpen, mostOfACause = 10, 6
+	few := report.Count(readiness.Blocker) <= mostOpen
+	var all []folded[findingView]
+	for _, cause := range causes(report.Findings) {
+		var views []findingView
+		for _, finding := range cause {
+			views = append(views, findingView{finding, few && finding.Severity == readiness.Blocker})
+		}
+		all = append(all, fold(views, mostOfACause))
+	}
+	return all
 }
 
 // choices lists the values of one field, for a filter.

@@ -10,7 +10,7 @@ for (const filters of document.querySelectorAll(".filters")) {
 
   const textOf = (item) => {
     if (!texts.has(item)) {
-      const heading = item.parentElement.querySelector(":scope > [data-heading]");
+      const heading = item.closest(".cause")?.firstElementChild;
       texts.set(item, `${heading?.textContent ?? ""} ${item.textContent}`.toLowerCase());
     }
     return texts.get(item);

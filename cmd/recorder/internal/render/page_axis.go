@@ -29,6 +29,9 @@ func newAxis(timeline snapshot.Timeline) axis {
 	least := min(0.12, 0.5/float64(intervals))
 	a.places = []percent{0}
 	for i := range intervals {
+		if i == intervals-1 {
+			least = 0.12 // the newest state matters most, and is often only minutes old
+		}
 		share := float64(a.times[i+1].Sub(a.times[i])) / float64(max(a.span(), 1))
 		a.widened = a.widened || share < least
 		a.places = append(a.places, a.places[i]+percent(max(share, least)))
@@ -60,7 +63,7 @@ type mark struct {
 	Label, Title string
 }
 
-// ticks dates as many observations as there is room for.
+// ticks dates the first observation, the newest, and as many between as there is room for.
 func (a axis) ticks() []mark {
 	const room = 10
 	layout := "Jan 2"
@@ -75,8 +78,9 @@ func (a axis) ticks() []mark {
 		layout = time.DateOnly
 	}
 	var ticks []mark
-	for i, x := range a.places {
-		if x <= 100-room/2 && (i == 0 || x-ticks[len(ticks)-1].X >= room) {
+	newest := len(a.places) - 2
+	for i, x := range a.places[:newest+1] {
+		if i == 0 || i == newest || min(x-ticks[len(ticks)-1].X, a.places[newest]-x) >= room {
 			ticks = append(ticks, mark{X: x, Label: a.times[i].Format(layout)})
 		}
 	}

@@ -64,7 +64,7 @@ func newCallCharts(page app.Page) callCharts {
 		chart.draw(days)
 		charts = append(charts, chart)
 	}
-	all.Charts = fold(charts, 12)
+	all.Charts = fold(charts, 9)
 	return all
 }
 

@@ -75,11 +75,16 @@ func newTimelineChart(page app.Page) timelineChart {
 	if gaps := page.Timeline.Gaps; len(gaps) > 0 {
 		chart.Story += fmt.Sprintf(" The cluster could not be seen for %s in %s.", snapshot.Span(gaps.Duration()), snapshot.Count(len(gaps), "gap"))
 	}
-	var lanes []laneChart
+	// An operator's CRDs change together, so a few of each say more than all of one.
+	const mostLanes, mostOfAGroup = 15, 3
+	shown := map[string]int{}
 	for _, lane := range page.Lanes {
-		lanes = append(lanes, newLaneChart(lane, moments, axis))
+		part := &chart.Lanes.Rest
+		if shown[lane.Group]++; len(page.Lanes) <= mostLanes || len(chart.Lanes.Head) < mostLanes && shown[lane.Group] <= mostOfAGroup {
+			part = &chart.Lanes.Head
+		}
+		*part = append(*part, newLaneChart(lane, moments, axis))
 	}
-	chart.Lanes = fold(lanes, 15)
 	return chart
 }
 

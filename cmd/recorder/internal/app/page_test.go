@@ -1,0 +1,150 @@
+package app
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"recorder/diff/readiness"
+	"recorder/snapshot"
+	"recorder/store"
+)
+
+// pageHistory is a history whose clock stands at noon on the tenth.
+func pageHistory(t *testing.T) History {
+	return History{
+		Path: filepath.Join(t.TempDir(), "history.db"), Settling: 6 * time.Hour, Window: 6 * 24 * time.Hour,
+		Now: func() time.Time { return inMarch(10, 12) },
+	}
+}
+
+func inMarch(day, hour int) time.Time {
+	return time.Date(2026, time.March, day, hour, 0, 0, 0, time.UTC)
+}
+
+func gadgetsAt(version string) snapshot.API {
+	return snapshot.API{Group: "example.com", Version: version, Resource: "gadgets"}
+}
+
+// observeGadgets records a cluster with gadgets at some versions, and a resource that never changes.
+func observeGadgets(t *testing.T, h History, at time.Time, release snapshot.Minor, versions ...snapshot.Version) {
+	t.Helper()
+	surface := snapshot.NewSurface()
+	surface.Release = snapshot.Release{Minor: release, Version: release.String()}
+	for i := range versions {
+		versions[i].Served = true
+	}
+	surface.Install(
+		&snapshot.Resource{ResourceID: gadgetsAt("").ResourceID(), Versions: versions, CRD: &snapshot.CRD{}},
+		&snapshot.Resource{ResourceID: snapshot.ParseResourceID("rocks.example.org"), Versions: []snapshot.Version{{Name: "v1", Served: true}}, CRD: &snapshot.CRD{}})
+	if _, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1", Name: "test"}, Time: at, Surface: surface}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func pageOf(t *testing.T, h History) Page {
+	t.Helper()
+	page, err := h.Page(t.Context(), Question{}, Sources{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page
+}
+
+func TestPageLanesFollowTheSettledMoments(t *testing.T) {
+	h := pageHistory(t)
+	observeGadgets(t, h, inMarch(1, 0), 30, snapshot.Version{Name: "v1beta1"})
+	observeGadgets(t, h, inMarch(2, 0), 31, snapshot.Version{Name: "v1"}, snapshot.Version{Name: "v1beta1", Deprecated: true})
+	observeGadgets(t, h, inMarch(2, 1), 30, snapshot.Version{Name: "v1beta1"}) // an old API server answers once more
+	observeGadgets(t, h, inMarch(2, 2), 31, snapshot.Version{Name: "v1"}, snapshot.Version{Name: "v1beta1", Deprecated: true})
+	observeGadgets(t, h, inMarch(5, 0), 31, snapshot.Version{Name: "v1"})
+
+	page := pageOf(t, h)
+	if len(page.Lanes) != 1 || len(page.Timeline.Moments) != 4 {
+		t.Fatalf("%d lanes over %d moments, want that of gadgets over 4", len(page.Lanes), len(page.Timeline.Moments))
+	}
+	want := []Track{
+		{"v1", []Band{{1, 4, Standing{MostStable: true}}}},
+		{"v1beta1", []Band{{0, 1, Standing{MostStable: true}}, {1, 3, Standing{Deprecated: true}}}},
+	}
+	if difference := cmp.Diff(want, page.Lanes[0].Tracks); difference != "" {
+		t.Error(difference)
+	}
+	report, err := h.Report(t.Context(), Question{}, Sources{})
+	if err != nil || report.Target != "1.32" || !cmp.Equal(report.Coverage, page.Coverage) || report.Verdict != page.Verdict {
+		t.Errorf("the page has %+v, and the report %+v (%v)", page.Report, report, err)
+	}
+}
+
+func TestPageTellsDaysWithoutCallsFromDaysWithoutLogs(t *testing.T) {
+	h := pageHistory(t)
+	observeGadgets(t, h, inMarch(1, 0), 31, snapshot.Version{Name: "v1"}, snapshot.Version{Name: "v1beta1", Deprecated: true})
+	var tally snapshot.Tally
+	tally.Coverage.Reads = snapshot.Periods{{From: inMarch(1, 0), To: inMarch(7, 0)}, {From: inMarch(9, 0), To: inMarch(10, 12)}}
+	tally.Coverage.Logged = tally.Coverage.Reads.With(0, snapshot.Period{From: inMarch(8, 0), To: inMarch(9, 0)})
+	for i, call := range []struct {
+		agent, version string
+		at             time.Time
+	}{
+		{"sync/1", "v1beta1", inMarch(4, 1)}, // before the window opens
+		{"sync/1", "v1beta1", inMarch(5, 1)},
+		{"sync/1.1", "v1beta1", inMarch(5, 2)},
+		{"sync/2", "v1", inMarch(9, 1)},
+		{"other/1", "v1", inMarch(9, 1)},
+	} {
+		tally.Of(snapshot.Build{User: "robot", UserAgent: call.agent}, gadgetsAt(call.version)).Add(snapshot.RequestID(i), call.at, snapshot.List, snapshot.Answered)
+	}
+	if err := h.Update(t.Context(), func(w *store.Writer) error { return w.AddTally(&tally, h.Now()) }); err != nil {
+		t.Fatal(err)
+	}
+
+	activity := pageOf(t, h).Activity
+	var states []snapshot.State
+	for _, day := range activity.Days {
+		states = append(states, day.State)
+	}
+	// From the fourth, which the window cuts. The seventh has no log, and the eighth one of writes only.
+	if want := []snapshot.State{"partial", "complete", "complete", "missing", "partial", "complete", "complete"}; !slices.Equal(states, want) {
+		t.Errorf("the days are %v, want %v", states, want)
+	}
+	if len(activity.Callers) != 1 {
+		t.Fatalf("the callers are %+v, want sync alone", activity.Callers)
+	}
+	if got := activity.Callers[0]; !slices.Equal(got.Calls, []uint64{0, 2, 0, 0, 0, 0, 0}) || !slices.Equal(got.Moved, []uint64{0, 0, 0, 0, 0, 1, 0}) {
+		t.Errorf("sync made the calls %v, and %v on the newer version", got.Calls, got.Moved)
+	}
+}
+
+func TestPageWithNothingToJudgeIsIncomplete(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		prepare func(*testing.T, History)
+		why     error
+		lanes   int
+	}{
+		{"there is no history", func(*testing.T, History) {}, store.ErrNoHistory, 0},
+		{"the cluster was never reached", func(t *testing.T, h History) {
+			gap := snapshot.Period{From: inMarch(9, 0), To: inMarch(10, 0)}
+			if err := h.Update(t.Context(), func(w *store.Writer) error { return w.AddGap(gap) }); err != nil {
+				t.Fatal(err)
+			}
+		}, errNoTarget, 0},
+		{"no release is known", func(t *testing.T, h History) {
+			observeGadgets(t, h, inMarch(1, 0), 0, snapshot.Version{Name: "v1beta1"})
+			observeGadgets(t, h, inMarch(2, 0), 0, snapshot.Version{Name: "v1"})
+		}, errNoTarget, 1},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			h := pageHistory(t)
+			test.prepare(t, h)
+			page := pageOf(t, h)
+			if !errors.Is(page.Unjudged, test.why) || page.Verdict != readiness.Incomplete || page.Covered() || len(page.Lanes) != test.lanes {
+				t.Errorf("got %+v", page)
+			}
+		})
+	}
+}
