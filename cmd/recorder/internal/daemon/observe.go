@@ -3,10 +3,12 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 	"fmt"
 	"time"
 
 	"recorder/cmd/recorder/internal/app"
+	"recorder/diff"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
 	"recorder/store"
@@ -99,7 +101,9 @@ func (o *observer) announce(recorded app.Recorded) {
 	o.metrics.observations.WithLabelValues(result).Inc()
 	o.metrics.readiness.saw(snapshot.SourceDiscovery, o.lastSeen)
 	o.surface.Store(&recorded.Surface)
-	if moment.Release != o.newest.Release {
+	// The role may not cover a new resource, and only a scan finds that out.
+	added := slices.ContainsFunc(recorded.Changes, func(c diff.Change) bool { return c.Type == diff.ResourceAdded })
+	if added || moment.Release != o.newest.Release {
 		o.scanNow.raise()
 	}
 	if moment.Number != o.newest.Number { // also if another process appended it

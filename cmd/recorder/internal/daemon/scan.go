@@ -13,7 +13,7 @@ import (
 // scanRest is the least time between two scans that come before their turn.
 const scanRest = time.Minute
 
-// keepScanning scans at the start, at each interval, after an upgrade, and sooner if a part could not be read.
+// keepScanning scans at the start, at each interval, after an upgrade or a new resource, and sooner if a part could not be read.
 func (d *daemon) keepScanning(ctx context.Context) {
 	task, retry := d.task(taskScan, scanRest), scanRest
 	for ctx.Err() == nil {
