@@ -1,13 +1,12 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +23,6 @@ const (
 
 	defaultTimeout = time.Minute
 	maxAttempts    = 6
-	maxRetryAfter  = 10 * time.Second
 )
 
 // Client is a connection to one cluster. It is safe for concurrent use.
@@ -91,33 +89,40 @@ type Response struct {
 	unchanged   bool
 }
 
-// Get sends a request, and waits and tries again as long as the server asks for that.
-// Any other refusal is a *StatusError.
-func (c *Client) Get(ctx context.Context, request Request) (Response, error) {
+// Get sends a request and reads the answer. A refusal is a *StatusError.
+func (c *Client) Get(ctx context.Context, request Request) (response Response, err error) {
+	err = c.stream(ctx, request, func(answer *http.Response) (err error) {
+		response, err = read(answer)
+		return err
+	})
+	return response, err
+}
+
+// stream sends a request, waits and tries again as long as the server asks for that,
+// and hands over the answer while its body is still arriving.
+func (c *Client) stream(ctx context.Context, request Request, consume func(*http.Response) error) error {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
-		return Response{}, ctx.Err()
+		return ctx.Err()
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(c.timeout, cmp.Or(request.Timeout, c.timeout)))
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		answer, err := c.send(ctx, request)
-		if err != nil {
-			return Response{}, err
+		if err == nil {
+			defer answer.Body.Close()
+			return consume(answer)
 		}
-		response, err := c.read(answer)
-		if answer.StatusCode != http.StatusTooManyRequests || attempt == maxAttempts {
-			return response, err
-		}
-		seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
-		if sleep(ctx, min(time.Duration(max(seconds, 1))*time.Second, maxRetryAfter)) != nil {
-			return response, err
+		refusal, refused := errors.AsType[*StatusError](err)
+		if !refused || refusal.Code != http.StatusTooManyRequests || attempt == maxAttempts || sleep(ctx, refusal.retryAfter) != nil {
+			return err
 		}
 	}
 }
 
+// send returns an answer of 200 or 304, whose body the caller must close.
 func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
 	address := c.server.JoinPath(request.Path)
 	address.RawQuery = request.Query.Encode()
@@ -130,27 +135,37 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 		get.Header.Set("If-None-Match", request.etag)
 	}
 	c.requests.Add(1)
-	return c.http.Do(get)
+	answer, err := c.http.Do(get)
+	if err != nil {
+		return nil, err
+	}
+	answer.Body = countedBody{answer.Body, &c.bytes}
+	if answer.StatusCode == http.StatusOK || answer.StatusCode == http.StatusNotModified {
+		return answer, nil
+	}
+	defer answer.Body.Close()
+	return nil, statusError(answer)
 }
 
-func (c *Client) read(answer *http.Response) (Response, error) {
-	defer answer.Body.Close()
-	var body bytes.Buffer
-	size, err := body.ReadFrom(answer.Body)
-	c.bytes.Add(size)
-	if err != nil {
-		return Response{}, fmt.Errorf("reading %s: %w", answer.Request.URL.Path, err)
-	}
-	response := Response{
-		Body:        body.Bytes(),
+type countedBody struct {
+	io.ReadCloser
+	bytes *atomic.Int64
+}
+
+func (b countedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	b.bytes.Add(int64(n))
+	return n, err
+}
+
+func read(answer *http.Response) (Response, error) {
+	body, err := io.ReadAll(answer.Body)
+	return Response{
+		Body:        body,
 		contentType: answer.Header.Get("Content-Type"),
 		etag:        answer.Header.Get("ETag"),
 		unchanged:   answer.StatusCode == http.StatusNotModified,
-	}
-	if answer.StatusCode != http.StatusOK && !response.unchanged {
-		return Response{}, statusError(answer.StatusCode, response)
-	}
-	return response, nil
+	}, err
 }
 
 func sleep(ctx context.Context, duration time.Duration) error {

@@ -33,41 +33,66 @@ type definitions struct {
 }
 
 // definitions fetches in full only those CRDs that differ from the previous surface's.
+//
+// The API server's cache is trusted to say that nothing has changed, since the server itself
+// serves by that cache. It is never trusted to say what has: a lagging one would invent a rollback.
 func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*definitions, error) {
 	found := &definitions{resources: map[snapshot.ResourceID]*snapshot.Resource{}, schemas: snapshot.Schemas{}}
-	if len(previous.Resources) == 0 {
-		return found, c.listDefinitions(ctx, found)
-	}
-	var changed []string
-	err := c.ListMetadata(ctx, Listing{API: CRDs}, func(meta *metav1.ObjectMeta) {
-		known := previous.Resources[snapshot.ParseResourceID(meta.Name)]
-		if known != nil && known.CRD != nil && known.CRD.UID == string(meta.UID) && known.CRD.ResourceVersion == meta.ResourceVersion {
-			found.resources[known.ResourceID] = known
-		} else {
-			changed = append(changed, meta.Name)
+	for id, resource := range previous.Resources {
+		if resource.CRD != nil {
+			found.resources[id] = resource
 		}
-	})
+	}
+	if len(previous.Resources) > 0 {
+		cached, err := c.revisions(ctx, true)
+		if err != nil || maps.EqualFunc(cached, found.resources, revision.isOf) {
+			return found, err
+		}
+	}
+	current, err := c.revisions(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	if len(changed) > maxSingleFetches {
-		clear(found.resources)
-		return found, c.listDefinitions(ctx, found)
+	if found.keep(current); len(current)-len(found.resources) > maxSingleFetches {
+		if err := c.listDefinitions(ctx, found); err != nil {
+			return nil, err
+		}
+		found.keep(current)
 	}
+	maps.DeleteFunc(current, func(id snapshot.ResourceID, _ revision) bool { return found.resources[id] != nil })
 	var fetches errgroup.Group
-	for _, name := range changed {
+	for id := range current {
 		fetches.Go(func() error {
-			byName := Listing{API: CRDs, Accept: Protobuf, Selectors: ByName(name)}
-			return c.List(ctx, byName, found.add)
+			return c.List(ctx, Listing{API: CRDs, Accept: Protobuf, Selectors: ByName(id.String())}, found.add)
 		})
 	}
 	return found, fetches.Wait()
 }
 
+// revision identifies one state of a CRD.
+type revision struct{ uid, resourceVersion string }
+
+func (r revision) isOf(resource *snapshot.Resource) bool {
+	return r == revision{resource.CRD.UID, resource.CRD.ResourceVersion}
+}
+
+func (c *Client) revisions(ctx context.Context, cached bool) (map[snapshot.ResourceID]revision, error) {
+	revisions := map[snapshot.ResourceID]revision{}
+	err := c.ListMetadata(ctx, Listing{API: CRDs, Cached: cached}, func(meta *metav1.ObjectMeta) {
+		revisions[snapshot.ParseResourceID(meta.Name)] = revision{string(meta.UID), meta.ResourceVersion}
+	})
+	return revisions, err
+}
+
+// keep drops the CRDs that are not at their current revision.
+func (d *definitions) keep(current map[snapshot.ResourceID]revision) {
+	maps.DeleteFunc(d.resources, func(id snapshot.ResourceID, resource *snapshot.Resource) bool { return !current[id].isOf(resource) })
+}
+
 func (c *Client) listDefinitions(ctx context.Context, found *definitions) error {
 	var decoders errgroup.Group
 	decoders.SetLimit(runtime.GOMAXPROCS(0))
-	err := c.List(ctx, Listing{API: CRDs, Accept: Protobuf}, func(item Item) error {
+	err := c.List(ctx, Listing{API: CRDs, Accept: Protobuf, Cached: true}, func(item Item) error {
 		decoders.Go(func() error { return found.add(item) })
 		return nil
 	})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -15,15 +17,21 @@ type StatusError struct {
 	Code    int
 	Message string
 	// resume continues a list whose token has expired.
-	resume string
+	resume     string
+	retryAfter time.Duration
 }
 
-func statusError(code int, response Response) *StatusError {
+func statusError(answer *http.Response) *StatusError {
+	const longestWait = 10
 	var status metav1.Status
-	if response.Decode(&status) != nil || status.Message == "" {
-		status.Message = http.StatusText(code)
+	if response, err := read(answer); err != nil || response.Decode(&status) != nil || status.Message == "" {
+		status.Message = http.StatusText(answer.StatusCode)
 	}
-	return &StatusError{Code: code, Message: status.Message, resume: status.Continue}
+	seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
+	return &StatusError{
+		Code: answer.StatusCode, Message: status.Message, resume: status.Continue,
+		retryAfter: time.Duration(min(max(seconds, 1), longestWait)) * time.Second,
+	}
 }
 
 func (e *StatusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Message, e.Code) }

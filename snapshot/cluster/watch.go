@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 
 	"recorder/snapshot"
@@ -12,11 +11,7 @@ import (
 // The events are not read: they only say that it is time to look again.
 func (c *Client) Watch(ctx context.Context, api snapshot.API, changed func()) error {
 	path := Listing{API: api}.Path()
-	response, err := c.Get(ctx, Request{Path: path, Query: url.Values{"limit": {"1"}}, Accept: Metadata})
-	if err != nil {
-		return err
-	}
-	_, list, err := response.page()
+	list, err := c.page(ctx, Request{Path: path, Query: url.Values{"limit": {"1"}}, Accept: Metadata}, func(Item) error { return nil })
 	if err != nil {
 		return err
 	}
@@ -26,10 +21,6 @@ func (c *Client) Watch(ctx context.Context, api snapshot.API, changed func()) er
 		Accept: JSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON,
 	})
 	if err != nil {
-		return err
-	}
-	if answer.StatusCode != http.StatusOK {
-		_, err := c.read(answer)
 		return err
 	}
 	defer answer.Body.Close()
