@@ -19,7 +19,7 @@ type Calls struct {
 	// Days are in order, one for each UTC day with a call.
 	Days []Day
 	// Touched are the objects called on by name, in order. They are kept only for
-	// versions that are deprecated or not yet GA.
+	// versions that can go: deprecated, not yet GA, or not built in.
 	Touched []Touch
 	// MoreTouched is set if Touched had no room for all.
 	MoreTouched bool

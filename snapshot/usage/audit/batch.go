@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 // batch counts calls in a tally. It turns bytes into names once for each row, not for each event.
@@ -17,7 +18,8 @@ type batch struct {
 
 type row struct {
 	*snapshot.Calls
-	ga bool
+	// lasting is set for a built-in GA version. A CRD can drop even its v1, with no warning.
+	lasting bool
 }
 
 func newBatch(tally *snapshot.Tally) *batch {
@@ -35,7 +37,7 @@ func (b *batch) add(calls []call) {
 		if c.deprecated {
 			row.Deprecated = true
 		}
-		if c.onObject && (c.deprecated || !row.ga) {
+		if c.onObject && (c.deprecated || !row.lasting) {
 			object := snapshot.ObjectName{Namespace: b.name(c.namespace), Name: b.name(c.name)}
 			row.Touch(snapshot.Touch{ObjectName: object, Verbs: c.verb, Last: received})
 		}
@@ -57,7 +59,7 @@ func (b *batch) row(key []byte) row {
 	}
 	build := snapshot.Build{User: collapse(next()), UserAgent: next()}
 	api := snapshot.API{Group: next(), Version: next(), Resource: next()}
-	added := row{b.tally.Of(build, api), snapshot.IsGA(api.Version)}
+	added := row{b.tally.Of(build, api), snapshot.IsGA(api.Version) && lifecycle.HasGroup(api.Group)}
 	b.rows[string(key)] = added
 	b.indexSize += entrySize + len(key)
 	return added

@@ -43,6 +43,14 @@ func TestARealLog(t *testing.T) {
 	}, got)
 }
 
+func TestACustomResourceIsTouchedAtAGAVersionToo(t *testing.T) {
+	event := listing(1)
+	event.Verb, event.Deprecated, event.Object = "patch", false, snapshot.ObjectName{Namespace: "shop", Name: "a"}
+	event.API = snapshot.API{Group: "example.com", Version: "v1", Resource: "widgets"}
+	want := []snapshot.Touch{{ObjectName: event.Object, Verbs: snapshot.Patch, Last: event.Received}}
+	wantEqual(t, "touched", want, ingest(t, render(t, audittest.Plain, event)).tally.Rows()[0].Touched)
+}
+
 func TestWhichCallsTouchAnObject(t *testing.T) {
 	const received, complete = audittest.RequestReceived, audittest.ResponseComplete
 	for _, test := range []struct {
