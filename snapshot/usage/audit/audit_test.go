@@ -40,6 +40,15 @@ func TestEachInputCoversItsOwnPeriod(t *testing.T) {
 		run(Options{Covers: threeDays}, defaultLimits(), inputs()...).tally.Coverage)
 }
 
+func TestTheEndOfAWatchDoesNotCoverTheTimeSinceItBegan(t *testing.T) {
+	watch := listing(0) // it ends seven minutes later
+	watch.Verb = "watch"
+	for _, shape := range []audittest.Shape{audittest.Plain, audittest.Pretty, audittest.EventList, audittest.EKSQuery, audittest.AKSRows} {
+		wantEqual(t, string(shape), snapshot.Periods{minutes(7, 9)}, ingest(t, render(t, shape, watch, listing(9))).tally.Coverage.Logged)
+		wantEqual(t, string(shape)+", alone", snapshot.Periods{minutes(7, 7)}, ingest(t, render(t, shape, watch)).tally.Coverage.Logged)
+	}
+}
+
 func TestLogsOfWritesAreKnownAsSuch(t *testing.T) {
 	with := func(verb, subresource string) audittest.Event {
 		e := listing(1)

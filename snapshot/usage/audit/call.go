@@ -31,6 +31,8 @@ type call struct {
 	shape           shapes
 	outcome         snapshot.Outcomes
 	deprecated      bool
+	// lasted is how many microseconds a long-running request was open, if this event ends one.
+	lasted int64
 	// onObject is set if the call is on one object, and its name is as known as it will be.
 	onObject bool
 	// provesReads is set if a log that leaves reads out would not hold this call.
@@ -95,6 +97,11 @@ func (p *parser) add(e *event, micros int64) {
 	// Logs of writes still hold watches (AKS) and the get that opens an exec (GKE).
 	longRunning := e.longRunning(c.verb)
 	c.provesReads = c.verb&snapshot.Reads != 0 && !longRunning && !e.writeLog
+	if longRunning && e.finished() {
+		if ended := p.clock.micros(e.staged); ended < latest {
+			c.lasted = max(ended-micros, 0)
+		}
+	}
 
 	// A client can choose its audit ID, so the time is part of the hash, in milliseconds
 	// since some exports keep no more. GKE has no receive time that is sure to be the same

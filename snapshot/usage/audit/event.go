@@ -15,6 +15,8 @@ type event struct {
 	subresource               []byte
 	code                      int
 	deprecated                bool
+	// staged is when this stage was reached, if the record says so.
+	staged []byte
 
 	shape shapes
 	// cluster and account are in the provider's own spelling, if it gives them.
@@ -49,6 +51,8 @@ func (p *parser) member(key []byte, e *event) {
 		p.object(e, (*parser).statusMember)
 	case "requestReceivedTimestamp":
 		e.received = p.text()
+	case "stageTimestamp":
+		e.staged = p.text()
 	case "annotations":
 		p.object(e, (*parser).annotation)
 	default:

@@ -80,6 +80,8 @@ func (p *parser) aksMember(key []byte, e *event) bool {
 		e.agent = p.text()
 	case "RequestReceivedTime":
 		e.received = p.text()
+	case "StageReceivedTime":
+		e.staged = p.text()
 	case "User":
 		p.column(e, (*parser).userMember)
 	case "ObjectRef":

@@ -71,7 +71,9 @@ func (a *account) count(calls []call, from *clusters) {
 			a.foreign, c.row = a.foreign+1, nil
 			continue
 		}
-		a.first, a.last = min(cmp.Or(a.first, c.micros), c.micros), max(a.last, c.micros)
+		// A watch that ends in this log may have begun days before the log did.
+		logged := c.micros + c.lasted
+		a.first, a.last = min(cmp.Or(a.first, logged), logged), max(a.last, c.micros)
 		a.events++
 		a.shapes |= c.shape
 		a.reads = a.reads || c.provesReads
@@ -112,7 +114,7 @@ func (l *ledger) add(a *account) {
 
 	period := l.covers
 	if a.events > 0 {
-		seen := snapshot.Period{From: time.UnixMicro(a.first).UTC(), To: time.UnixMicro(a.last).UTC()}
+		seen := snapshot.Period{From: time.UnixMicro(a.first).UTC(), To: time.UnixMicro(max(a.first, a.last)).UTC()}
 		s.Files, s.Period, l.shapes = s.Files+1, s.Period.Join(seen), l.shapes|a.shapes
 		period = cmp.Or(period, seen)
 		l.logged = append(l.logged, period)

@@ -40,7 +40,7 @@ func (p *parser) enterEvent(e *event) (more bool) {
 		p.restOf(e, (*parser).statusMember)
 	}
 	p.textAfter(`,"requestReceivedTimestamp":"`, &e.received)
-	p.textAfter(`,"stageTimestamp":"`, nil)
+	p.textAfter(`,"stageTimestamp":"`, &e.staged)
 	if p.textAfter(`,"annotations":{"authorization.k8s.io/decision":"`, nil) {
 		p.textAfter(`,"authorization.k8s.io/reason":"`, nil)
 		p.restOf(e, (*parser).annotation)
