@@ -102,7 +102,7 @@ func Run(ctx context.Context, config Config) error {
 	if cause, aborted := errors.AsType[fatal](context.Cause(ctx)); aborted {
 		return cause.error
 	}
-	d.Log.Info().Err(err).Msg("stopped")
+	d.Log.Err(err).Msg("stopped")
 	return err
 }
 

@@ -97,16 +97,16 @@ func TestOnlyConfirmedReleasesAreNotified(t *testing.T) {
 		}
 		d.report.Store(&report)
 		must(t, d.notify(t.Context(), 0))
-		got := ""
+		var got []string
 		for len(posted) > 0 {
 			n := <-posted
 			for _, change := range n.Changes {
-				got += change.To
+				got = append(got, change.To)
 			}
 			for _, blocker := range n.Blockers {
-				got += ", and what blocks " + blocker.ID
+				got = append(got, "what blocks "+blocker.ID)
 			}
 		}
-		same(t, fmt.Sprint("news at ", recorded.Observation.Number), step.want, got)
+		same(t, fmt.Sprint("news at ", recorded.Observation.Number), step.want, strings.Join(got, ", and "))
 	}
 }

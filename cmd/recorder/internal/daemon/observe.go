@@ -3,8 +3,8 @@ package daemon
 import (
 	"context"
 	"errors"
-	"slices"
 	"fmt"
+	"slices"
 	"time"
 
 	"recorder/cmd/recorder/internal/app"
@@ -116,7 +116,7 @@ func (o *observer) announce(recorded app.Recorded) {
 func (d *daemon) watch(ctx context.Context, api snapshot.API) {
 	task := d.task(taskWatch, 4*time.Second)
 	for pause := time.Duration(0); sleep(ctx, pause); {
-		opened := false
+		opened, began := false, time.Now()
 		err := d.Cluster.Watch(ctx, api, func() {
 			if !opened {
 				opened = true
@@ -124,9 +124,13 @@ func (d *daemon) watch(ctx context.Context, api snapshot.API) {
 			}
 			d.observeNow.raise()
 		})
-		if opened { // servers end every watch sooner or later
+		if opened {
+			// Servers end every watch sooner or later, and some proxies end each at once.
 			d.observeNow.raise()
-			pause = 250 * time.Millisecond
+			if time.Since(began) > 5*time.Second {
+				pause = 0
+			}
+			pause = min(max(2*pause, 250*time.Millisecond), d.PollInterval)
 			continue
 		}
 		pause = task.next(ctx, fmt.Errorf("cannot watch %s, so only polls find changes: %s", api.Resource, cluster.Reason(err)), 0)

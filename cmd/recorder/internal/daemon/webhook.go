@@ -18,10 +18,12 @@ import (
 )
 
 const (
-	// mostBody bounds one request, and also all the bodies that are in memory together.
+	// mostBody bounds one request.
 	mostBody = 32 << 20
+	// inFlight bounds the bodies that are in memory together. A larger one is alone.
+	inFlight = 8 << 20
 	// leastWeight is what a request counts for at least, since it holds a tally while it waits.
-	leastWeight = 64 << 10
+	leastWeight = 32 << 10
 	// webhookPatience is less than the 30 seconds that an API server waits.
 	webhookPatience = 20 * time.Second
 )
@@ -35,7 +37,7 @@ type auditWebhook struct {
 
 func newAuditWebhook(d *daemon) (*auditWebhook, error) {
 	credentials, err := newCredentialFiles(d.Webhook, d.Log)
-	return &auditWebhook{daemon: d, credentials: credentials, memory: semaphore.NewWeighted(mostBody)}, err
+	return &auditWebhook{daemon: d, credentials: credentials, memory: semaphore.NewWeighted(inFlight)}, err
 }
 
 // listen offers no HTTP/2, where requests that wait for memory would use up the
@@ -72,9 +74,9 @@ func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), webhookPatience)
 	defer cancel()
-	weight := max(r.ContentLength, leastWeight)
+	weight := min(max(r.ContentLength, leastWeight), inFlight)
 	if r.ContentLength < 0 {
-		weight = mostBody
+		weight = inFlight
 	}
 	if h.memory.Acquire(ctx, weight) != nil {
 		return http.StatusServiceUnavailable, errors.New("too many events at once; try again")
