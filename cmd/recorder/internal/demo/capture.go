@@ -33,12 +33,12 @@ type Round struct {
 // Answers are the bodies of an API server's answers, by the Key of their request.
 type Answers map[string]string
 
-// Key tells apart the requests that get different answers.
+// Key tells apart the requests that get different answers. Every list of the capture fits
+// one page and stands still, so how it is paged or cached makes no difference.
 func Key(request *http.Request) string {
-	if strings.Contains(request.Header.Get("Accept"), "as=PartialObjectMetadataList") {
-		return request.URL.RequestURI() + " (metadata)"
-	}
-	return request.URL.RequestURI()
+	query := request.URL.Query()
+	metadata := strings.Contains(request.Header.Get("Accept"), "as=PartialObjectMetadataList")
+	return fmt.Sprintf("%s labels=%s fields=%s metadata=%t", request.URL.Path, query.Get("labelSelector"), query.Get("fieldSelector"), metadata)
 }
 
 // RoundTrip implements http.RoundTripper.
