@@ -5,10 +5,14 @@ tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[^![:alnum:]])?
 only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagged,$(1)) </dev/null | paste -sd'|' -))$$' \
 	$(sort $(dir $(call tagged,$(1))))
 
-.PHONY: build test race vet lint e2e lab generate
+.PHONY: build dist test race vet lint e2e lab generate
 
 build:
 	go build -o bin/recorder ./cmd/recorder
+
+dist:
+	.ci/install-servers tools
+	"$(TOOLS)/goreleaser" release --snapshot --clean
 
 test:
 	go test ./...
