@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -48,7 +49,7 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 			if !slices.Contains(options.Skip, source.name) {
 				started := client.Now().UTC()
 				coverage[i] = source.read()
-				coverage[i].From, coverage[i].To = started, client.Now().UTC()
+				coverage[i].From, coverage[i].To = cmp.Or(coverage[i].From, started), client.Now().UTC()
 			}
 			coverage[i].Source = source.name
 		})

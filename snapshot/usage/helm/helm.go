@@ -25,7 +25,7 @@ func Scan(ctx context.Context, client *cluster.Client, scan *snapshot.Scan) snap
 	for _, store := range []string{"secrets", "configmaps"} {
 		for _, namespace := range scan.Reach() {
 			reader := reader{client: client, failures: &failures, listing: cluster.Listing{
-				API: snapshot.API{Version: "v1", Resource: store}, Namespace: namespace, Accept: cluster.Protobuf,
+				API: snapshot.API{Version: "v1", Resource: store}, Namespace: namespace, Accept: cluster.Protobuf, Cached: true,
 			}}
 			if err := reader.read(ctx); err != nil {
 				failures.Add(store, err)

@@ -43,6 +43,9 @@ func upgradeBases(revisions []revision) map[snapshot.ObjectName]revision {
 	}
 	bases := map[snapshot.ObjectName]revision{}
 	for release, revision := range latest {
+		if revision.status == "uninstalled" { // an earlier revision may still be marked deployed
+			continue
+		}
 		if base, ok := deployed[release]; ok {
 			bases[base.holder] = base
 		} else if revision.status == "failed" || revision.status == "superseded" {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -15,14 +16,18 @@ import (
 	"recorder/snapshot/cluster"
 )
 
-const gauge = "apiserver_requested_deprecated_apis"
+const (
+	gauge     = "apiserver_requested_deprecated_apis"
+	startTime = "process_start_time_seconds"
+)
 
 // Scan fills the scan's Requested and Counted.
 func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface, scan *snapshot.Scan) snapshot.Coverage {
 	var failures cluster.Failures
+	var started time.Time
 	response, err := client.Get(ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"})
 	if err == nil {
-		scan.Requested, err = requested(response.Body)
+		scan.Requested, started, err = requested(response.Body)
 	}
 	if err != nil {
 		failures.Add("/metrics", err)
@@ -34,23 +39,27 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 		}
 		summary += ", and OpenShift's request counts"
 	}
-	return failures.Coverage(snapshot.SourceMetrics, summary, "recorder rbac")
+	coverage := failures.Coverage(snapshot.SourceMetrics, summary, "recorder rbac")
+	coverage.From = started
+	return coverage
 }
 
-// requested parses only the gauge's lines, out of megabytes of others.
-func requested(exposition []byte) ([]snapshot.API, error) {
+// requested gives the gauge's APIs and since when it counts. It parses only those lines, out of megabytes of others.
+func requested(exposition []byte) (apis []snapshot.API, since time.Time, err error) {
 	if !bytes.Contains(exposition, []byte("apiserver_")) {
-		return nil, errors.New("these are not an API server's metrics")
+		return nil, since, errors.New("these are not an API server's metrics")
 	}
 	var lines bytes.Buffer
 	for line := range bytes.Lines(exposition) {
-		if bytes.HasPrefix(line, []byte(gauge+"{")) {
+		if bytes.HasPrefix(line, []byte(gauge+"{")) || bytes.HasPrefix(line, []byte(startTime+" ")) {
 			lines.Write(line)
 		}
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(&lines)
-	var apis []snapshot.API
+	for _, metric := range families[startTime].GetMetric() {
+		since = time.Unix(int64(metric.GetUntyped().GetValue()), 0).UTC()
+	}
 	for _, metric := range families[gauge].GetMetric() {
 		var api snapshot.API
 		for _, label := range metric.GetLabel() {
@@ -66,5 +75,5 @@ func requested(exposition []byte) ([]snapshot.API, error) {
 		apis = append(apis, api)
 	}
 	slices.SortFunc(apis, snapshot.API.Compare)
-	return slices.Compact(apis), err
+	return slices.Compact(apis), since, err
 }

@@ -16,6 +16,7 @@ import (
 
 // collector turns the metadata of one resource's objects into an ObjectList.
 type collector struct {
+	kind    string
 	list    snapshot.ObjectList
 	writers map[snapshot.Writer]snapshot.Writer // keyed by manager and version alone
 	// nameAll is set if the resource has a version that may go. An object written
@@ -26,6 +27,7 @@ type collector struct {
 
 func newCollector(resource *snapshot.Resource) *collector {
 	return &collector{
+		kind:    resource.Kind,
 		list:    snapshot.ObjectList{ResourceID: resource.ResourceID},
 		writers: map[snapshot.Writer]snapshot.Writer{},
 		nameAll: resource.CRD != nil || resource.ResourceID == cluster.CRDs.ResourceID() || slices.ContainsFunc(resource.Served(), func(version string) bool {
@@ -35,7 +37,7 @@ func newCollector(resource *snapshot.Resource) *collector {
 }
 
 func (c *collector) add(meta *metav1.ObjectMeta) {
-	object := describe(meta)
+	object := describe(meta, c.kind)
 	c.list.Count++
 	mayBreak := object.LastApplied.Version != "" && !isLasting(object.LastApplied)
 	counted := map[snapshot.Writer]bool{}
@@ -74,7 +76,7 @@ func isLasting(gv snapshot.GroupVersion) bool {
 	return snapshot.IsGA(gv.Version) && lifecycle.HasGroup(gv.Group)
 }
 
-func describe(meta *metav1.ObjectMeta) snapshot.Object {
+func describe(meta *metav1.ObjectMeta, kind string) snapshot.Object {
 	object := snapshot.Object{ObjectName: snapshot.ObjectName{Namespace: meta.Namespace, Name: meta.Name}}
 	for _, entry := range meta.ManagedFields {
 		write := snapshot.Write{
@@ -88,7 +90,8 @@ func describe(meta *metav1.ObjectMeta) snapshot.Object {
 		}
 		object.Writes = append(object.Writes, write)
 	}
-	if applied, ok := meta.Annotations[snapshot.LastAppliedAnnotation]; ok {
+	// Controllers copy annotations to what they make: a ControllerRevision has its DaemonSet's.
+	if applied := meta.Annotations[snapshot.LastAppliedAnnotation]; cmp.Or(gjson.Get(applied, "kind").Str, kind) == kind {
 		// Cloned, or the substring would keep the whole manifest in memory.
 		object.LastApplied = snapshot.ParseGroupVersion(strings.Clone(gjson.Get(applied, "apiVersion").Str))
 	}

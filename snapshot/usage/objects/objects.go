@@ -5,6 +5,7 @@ package objects
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync/atomic"
 
@@ -71,6 +72,14 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 	if len(scan.Scope) == 0 {
 		scan.Admission = admissionRules(ctx, client, surface, &failures)
 	}
+	for _, name := range scan.Scope {
+		// A namespace whose labels may not be read has an unknown owner, and is scanned all the same.
+		if namespace, err := readNamespace(ctx, client, name); err == nil {
+			scan.Namespaces = append(scan.Namespaces, namespace)
+		} else if !cluster.IsForbidden(err) { // a misspelt one would list as empty, and look ready
+			failures.Add("namespace "+name, err)
+		}
+	}
 
 	total := 0
 	for _, list := range scan.Lists {
@@ -84,9 +93,10 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 }
 
 func listObjects(ctx context.Context, client *cluster.Client, surface snapshot.Surface, resource *snapshot.Resource, scan *snapshot.Scan) (snapshot.ObjectList, error) {
-	listing := cluster.Listing{API: resource.At(versionToList(surface, resource))}
+	listing := cluster.Listing{API: resource.At(versionToList(surface, resource)), Cached: true}
 	if resource.CRD != nil && resource.CRD.Conversion != "None" || resource.CRD == nil && !lifecycle.HasGroup(resource.Group) {
-		listing.Timeout = cluster.ExtensionTimeout
+		// A cache that is fed through a failing webhook falls behind without saying so.
+		listing.Timeout, listing.Cached = cluster.ExtensionTimeout, false
 	}
 	found := newCollector(resource)
 	for _, listing.Namespace = range scan.Reach() {
@@ -101,6 +111,22 @@ func listObjects(ctx context.Context, client *cluster.Client, surface snapshot.S
 		}
 	}
 	return found.finish(), nil
+}
+
+// readNamespace asks in two ways, since a namespace's own roles can grant only get, and the recorder's grants only list.
+func readNamespace(ctx context.Context, client *cluster.Client, name string) (snapshot.Namespace, error) {
+	var found metav1.PartialObjectMetadata
+	listing := cluster.Listing{API: namespaces.At("v1"), Selectors: cluster.ByName(name)}
+	err := client.ListMetadata(ctx, listing, func(meta *metav1.ObjectMeta) { found.ObjectMeta = *meta })
+	if cluster.IsForbidden(err) {
+		var response cluster.Response
+		if response, err = client.Get(ctx, cluster.Request{Path: listing.Path() + "/" + name, Accept: cluster.JSON}); err == nil {
+			err = response.Decode(&found)
+		}
+	} else if err == nil && found.Name == "" {
+		err = &cluster.StatusError{Code: http.StatusNotFound, Message: "there is no such namespace"}
+	}
+	return snapshot.Namespace{Name: name, Labels: snapshot.LabelsOf(found.Labels)}, err
 }
 
 // versionToList avoids deprecated versions, which would trip the metric that the scan
