@@ -33,6 +33,9 @@ func Clients(evidence *snapshot.Evidence) []*Client {
 	most := mostResources(evidence.Surfaces)
 	for _, client := range clients {
 		slices.SortStableFunc(client.Calls, func(a, b snapshot.BuildCalls) int { return a.API.Compare(b.API) })
+		if client.Role == Recorder && Sum(client.Calls).Verbs&snapshot.Writes != 0 {
+			client.Role = "" // a namesake, since this program never writes
+		}
 		client.follower = most > 0 && len(client.Calls) >= most && client.readAsOffered() >= most
 	}
 	slices.SortFunc(clients, func(a, b *Client) int { return a.Compare(b.Client) })

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -30,8 +31,9 @@ func (a *assessment) admissionRules() []Finding {
 		if successor == nil {
 			continue
 		}
+		subresources := a.now.Resources[api.ResourceID()].Version(api.Version).Subresources
 		for _, rules := range guards {
-			if lost := lostRequests(rules, api, successor); len(lost) > 0 {
+			if lost := lostRequests(rules, api, subresources, successor); len(lost) > 0 {
 				findings = append(findings, a.admissionFinding(rules[0], api, lost))
 			}
 		}
@@ -54,30 +56,22 @@ func (a *assessment) doomed() []snapshot.API {
 
 // lostRequests lists the kinds of request, such as "CREATE cronjobs", that the rules
 // match at api and at none of the successor's versions.
-func lostRequests(rules []snapshot.AdmissionRule, api snapshot.API, successor *snapshot.Resource) []string {
+func lostRequests(rules []snapshot.AdmissionRule, api snapshot.API, subresources []string, successor *snapshot.Resource) []string {
 	var lost []string
-	for _, rule := range rules {
-		for _, pattern := range rule.Resources {
-			_, subresource, _ := strings.Cut(pattern, "/")
-			for _, operation := range operationsOf(rule) {
-				keeps := func(version string) bool {
-					return slices.ContainsFunc(rules, func(r snapshot.AdmissionRule) bool { return matches(r, successor.At(version), subresource, operation) })
-				}
-				if matches(rule, api, subresource, operation) && !slices.ContainsFunc(successor.Served(), keeps) {
-					lost = append(lost, operation+" "+strings.TrimSuffix(api.Resource+"/"+subresource, "/"))
-				}
+	for _, subresource := range append([]string{""}, subresources...) {
+		for _, operation := range []string{"CREATE", "UPDATE", "DELETE"} {
+			if subresource != "" && operation != "UPDATE" { // status, scale and approval are only updated
+				continue
+			}
+			guarded := func(api snapshot.API) bool {
+				return slices.ContainsFunc(rules, func(rule snapshot.AdmissionRule) bool { return matches(rule, api, subresource, operation) })
+			}
+			if guarded(api) && !slices.ContainsFunc(successor.Served(), func(version string) bool { return guarded(successor.At(version)) }) {
+				lost = append(lost, operation+" "+path.Join(api.Resource, subresource))
 			}
 		}
 	}
-	slices.Sort(lost)
-	return slices.Compact(lost)
-}
-
-func operationsOf(rule snapshot.AdmissionRule) []string {
-	if slices.Contains(rule.Operations, "*") {
-		return []string{"CREATE", "UPDATE", "DELETE"}
-	}
-	return rule.Operations
+	return lost
 }
 
 // matches follows the API server's rule matcher, in which "*" is any resource but no subresource.
@@ -116,6 +110,8 @@ func (a *assessment) admissionFinding(rule snapshot.AdmissionRule, api snapshot.
 	f.Steps = []Step{add}
 	if diff.IsProviderObject(rule.Labels) {
 		f.exempt(byControlPlane)
+	} else if resource := a.now.Resources[rule.Holder]; resource != nil && a.chart.holds(resource.Kind, holder.ObjectName) {
+		f.exempt(byChart)
 	}
 	return f
 }

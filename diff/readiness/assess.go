@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"slices"
+	"time"
 
 	"recorder/diff"
 	"recorder/snapshot"
@@ -30,6 +31,9 @@ type assessment struct {
 	*Input
 	clients []*diff.Client
 	objects objectIndex
+	chart   chart
+	// lastWrites is when each program last wrote each resource at a version that the target serves.
+	lastWrites map[programOn]time.Time
 	// calls are those that belong to an object or a release, and not to their client.
 	calls map[callsOn][]Fact
 	// notJudged counts manifests by the group that nothing defines.
@@ -49,7 +53,8 @@ func Assess(input Input) (Report, error) {
 		calls:     map[callsOn][]Fact{},
 		notJudged: map[string]int{},
 	}
-	a.objects = a.indexObjects()
+	a.objects, a.lastWrites = a.indexObjects(), a.indexWrites()
+	a.chart = newChart(input.Target.Chart, a.clients)
 
 	findings, err := a.definitionFindings()
 	if err != nil {

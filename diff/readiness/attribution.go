@@ -43,7 +43,8 @@ func (a *assessment) keepOwn(client *diff.Client, builds []snapshot.BuildCalls) 
 	return own
 }
 
-// handOver reports whether the calls on one object belong to it.
+// handOver reports whether the calls on one object are accounted for without their client:
+// by a finding on the object or its release, or by what has happened since.
 func (a *assessment) handOver(client *diff.Client, api snapshot.API, touch snapshot.Touch) bool {
 	object, exists := a.findObject(api.ResourceID(), touch.ObjectName)
 	wrote := touch.Verbs&snapshot.Writes != 0 || exists && slices.ContainsFunc(object.Writes, func(write snapshot.Write) bool {
@@ -51,10 +52,13 @@ func (a *assessment) handOver(client *diff.Client, api snapshot.API, touch snaps
 	})
 	switch {
 	case isHelm(client.Agent) && a.objects.releases[objectKey{api.Resource, touch.ObjectName}] != nil:
-	case !exists || !wrote:
+	case !exists:
+		// Deleting them is the fix for objects with no successor, and no other version can do it.
+		return touch.Verbs&^snapshot.Get == snapshot.Delete && isGeneralTool(client.Agent) && a.successor(api.ResourceID()) == nil
+	case !wrote:
 		return false
-	case a.successor(object.resource) != nil && !a.isStillWritten(object, api.GroupVersion()):
-		return a.isOutdated(client, object, api, touch.Last)
+	case !a.answersFor(object, api.GroupVersion()):
+		return a.isOutdated(client, object, api, touch)
 	}
 	key := callsOn{api, touch.ObjectName}
 	detail := fmt.Sprintf("%s by %s (%s)", strings.Join(touch.Verbs.Names(), ", "), client.User, client.Agent)
@@ -62,27 +66,51 @@ func (a *assessment) handOver(client *diff.Client, api snapshot.API, touch snaps
 	return true
 }
 
-func (a *assessment) isStillWritten(object placed, gv snapshot.GroupVersion) bool {
-	return object.LastApplied == gv || slices.ContainsFunc(object.Writes, func(write snapshot.Write) bool {
-		return write.APIVersion == gv && a.isNewest(object, write)
-	})
+// answersFor reports whether the object has a finding for the version that is not exempt.
+// Calls handed to an exempt one would be lost.
+func (a *assessment) answersFor(object placed, gv snapshot.GroupVersion) bool {
+	if a.successor(object.resource) == nil {
+		return !isControlPlanes(object)
+	}
+	facts, exemption := a.writtenAs(object, gv)
+	return len(facts) > 0 && exemption == ""
 }
 
-// isOutdated reports whether a call on an object that shows no trace of its version was
-// followed by a write at a served one. If not, the client is making writes that change nothing.
-func (a *assessment) isOutdated(client *diff.Client, object placed, api snapshot.API, called time.Time) bool {
+// isOutdated reports whether calls that left no mark on an object were followed by the same
+// program's write at a served version. If not, the client is making calls that change nothing.
+func (a *assessment) isOutdated(client *diff.Client, object placed, api snapshot.API, touch snapshot.Touch) bool {
 	for _, write := range object.Writes {
-		if a.succeeds(object.at(write.APIVersion), api) && !write.Time.Before(called.Truncate(time.Second)) {
+		later := !write.Time.Before(touch.Last.Truncate(time.Second))
+		if later && diff.SameProgram(write.Manager, client.Agent) && a.succeeds(object.at(write.APIVersion), api) {
 			return true
 		}
 	}
-	// Applying the same fields at a new version does not move the entry's time.
-	for _, other := range a.clients {
-		if other.Agent == client.Agent && slices.ContainsFunc(other.Calls, func(calls snapshot.BuildCalls) bool {
-			return a.succeeds(calls.API, api) && calls.Verbs&snapshot.Writes != 0 && calls.To.After(called)
-		}) {
-			return true
+	// A manager may have any name, and applying the same fields at a new version does not move its entry's time.
+	successor := a.successor(api.ResourceID())
+	return successor != nil && touch.Verbs&snapshot.Writes != 0 && a.lastWrites[programOn{client.Agent, successor.ResourceID}].After(touch.Last)
+}
+
+// programOn identifies the calls of one program on one resource, under any user.
+type programOn struct {
+	agent    string
+	resource snapshot.ResourceID
+}
+
+func (a *assessment) indexWrites() map[programOn]time.Time {
+	last := map[programOn]time.Time{}
+	for _, client := range a.clients {
+		for _, calls := range client.Calls {
+			if calls.Verbs&snapshot.Writes == 0 || !a.future.Serves(calls.API) {
+				continue
+			}
+			// By the day, or a read today would pass for a write.
+			key := programOn{client.Agent, calls.API.ResourceID()}
+			for _, day := range calls.Days {
+				if day.Verbs&snapshot.Writes != 0 && !neverWorked(day.Outcomes) && day.To.After(last[key]) {
+					last[key] = day.To
+				}
+			}
 		}
 	}
-	return false
+	return last
 }

@@ -3,7 +3,6 @@ package readiness
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"recorder/diff"
@@ -22,13 +21,13 @@ func (a *assessment) clientCalls() []Finding {
 				continue
 			}
 			exemption := a.exemption(client, api, builds)
-			if exemption == "" {
+			if exemption == "" && !neverWorked(diff.Sum(builds).Outcomes) {
 				if builds = a.keepOwn(client, builds); len(builds) == 0 {
 					continue
 				}
-				if a.migrated(client, builds) {
-					exemption = "appears migrated: a later build calls the successor, and this one has been silent since"
-				}
+			}
+			if exemption == "" && a.migrated(client, builds) {
+				exemption = "appears migrated: a later build calls the successor, and this one has been silent since"
 			}
 			f := a.callFinding(client, api, builds)
 			if exemption != "" {
@@ -54,6 +53,12 @@ func (a *assessment) callFinding(client *diff.Client, api snapshot.API, builds [
 		}
 	}
 	f.Steps = []Step{f.change("the client", ", or upgrade it to a build that uses that version")}
+	if isGeneralTool(client.Agent) {
+		f.Steps = []Step{
+			f.change("the script or manifest behind these calls", ""),
+			{Do: "The calls count until they leave the window. Once nothing will repeat them, waive the finding or shorten --since."},
+		}
+	}
 	a.noteFailing(&f, api, diff.Sum(builds).Outcomes)
 	return f
 }
@@ -75,28 +80,10 @@ func (a *assessment) exemption(client *diff.Client, api snapshot.API, builds []s
 	switch {
 	case client.Role == diff.ControlPlane:
 		return byControlPlane
-	case a.isReplaced(client.User):
+	case a.chart.replacesUser(client.User):
 		return byChart
 	case diff.Sum(builds).Verbs&^snapshot.Reads == 0 && client.ReadsAsOffered(api):
 		return "follows discovery: it reads most resources, each at the version offered first"
 	}
 	return ""
-}
-
-const byChart = "the chart that brings the new CRDs replaces this client"
-
-// isReplaced reports whether the user is a service account of the target's chart.
-// A chart rendered without --namespace names none.
-func (a *assessment) isReplaced(user string) bool {
-	account, ok := serviceAccount(user)
-	return ok && slices.ContainsFunc(a.Target.Chart, func(m snapshot.Manifest) bool {
-		return m.Kind == "ServiceAccount" && m.Name == account.Name && (m.Namespace == "" || m.Namespace == account.Namespace)
-	})
-}
-
-func serviceAccount(user string) (account snapshot.ObjectName, ok bool) {
-	if user, ok = strings.CutPrefix(user, "system:serviceaccount:"); ok {
-		account.Namespace, account.Name, ok = strings.Cut(user, ":")
-	}
-	return account, ok
 }

@@ -76,20 +76,18 @@ func coverAudit(evidence *snapshot.Evidence) snapshot.Coverage {
 	logged, reads := audit.Logged.Since(window.From), audit.Reads.Since(window.From)
 	span := cmp.Or(logged.Span(), audit.Logged.Span())
 	coverage := snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Partial, From: span.From, To: span.To}
-	// The time since the newest event is judged by MaxAge, so it is not missed here too.
-	tail := min(max(window.To.Sub(span.To), 0), MaxAge)
+	// The time since the newest event is judged by MaxAge, so as much before the window may make up for it.
+	start := window.From.Add(-min(max(window.To.Sub(span.To), 0), MaxAge))
 	need := min(leastAudit, window.To.Sub(window.From))
-	suffices := func(periods snapshot.Periods) bool {
-		return len(periods) > 0 && periods.Duration()+tail >= need-need/100
-	}
+	suffices := func(periods snapshot.Periods) bool { return periods.Since(start).Duration() >= need-need/100 }
 	switch {
 	case len(logged) == 0:
 		coverage.State, coverage.Detail = snapshot.Stale, "ends before the window; "+advice(snapshot.SourceAudit)
 	case len(audit.Damaged.Since(window.From)) > 0:
 		coverage.Detail = "a log had more than a trace of broken lines; ingest a whole copy of it, or pass --skip audit"
-	case len(reads) == 0 || suffices(logged) && !suffices(reads):
+	case len(reads) == 0 || suffices(audit.Logged) && !suffices(audit.Reads):
 		coverage.Detail = "holds writes only, so readers are unseen; log get, list and watch too, or pass --skip audit"
-	case !suffices(reads):
+	case !suffices(audit.Reads):
 		coverage.Detail = fmt.Sprintf("spans %s of the %s needed; ingest older logs, shorten --since, or pass --skip audit",
 			snapshot.Span(reads.Duration()), snapshot.Span(need))
 	default:

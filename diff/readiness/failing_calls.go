@@ -28,5 +28,12 @@ func (a *assessment) noteFailing(f *Finding, api snapshot.API, outcomes snapshot
 		if !a.Target.Current {
 			f.Severity = Warning
 		}
+	case neverWorked(outcomes):
+		f.Rule, f.Severity, f.Message = FailingCalls, Warning, "These calls have never worked: what they ask for does not exist, so they get 404 today too."
 	}
+}
+
+// neverWorked is false for calls whose answers were not logged.
+func neverWorked(outcomes snapshot.Outcomes) bool {
+	return outcomes != 0 && outcomes&snapshot.Answered == 0
 }

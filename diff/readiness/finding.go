@@ -63,6 +63,8 @@ type Finding struct {
 	// reach names further namespaces that the finding concerns.
 	reach  []string
 	labels []snapshot.Labels
+	// anyOwner is set if the labels that would name the owner were not read.
+	anyOwner bool
 }
 
 // Fact is one piece of evidence.
@@ -108,6 +110,6 @@ func compareFindings(a, b Finding) int {
 		cmp.Compare(a.Severity.rank(), b.Severity.rank()),
 		cmp.Compare(a.API, b.API), cmp.Compare(a.Resource, b.Resource),
 		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Exemption, b.Exemption), cmp.Compare(a.Message, b.Message),
-		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Subject, b.Subject),
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.ID, b.ID),
 	)
 }

@@ -64,14 +64,16 @@ func (p patch) with(op, path, value string) patch {
 	return append(p, patchOperation{op, path, text})
 }
 
-func (p patch) on(id snapshot.ResourceID, name snapshot.ObjectName) string {
+func (p patch) without(path string) patch { return append(p, patchOperation{Op: "remove", Path: path}) }
+
+func (p patch) on(object placed) string {
 	text, _ := json.Marshal(p) // so do its operations
-	return kubectl("patch", id, name, "--type=json", "-p", string(text))
+	return kubectl("patch", object.resource, object.ObjectName, "--type=json", "-p", string(text))
 }
 
 // rewriteEntries moves an object's managedFields from one version to another, and
 // keeps who owns what. An entry that would then stand twice is dropped.
-func rewriteEntries(object placed, from snapshot.GroupVersion, to string) string {
+func rewriteEntries(object placed, from snapshot.GroupVersion, to string) patch {
 	var edits patch
 	for i, write := range slices.Backward(object.Writes) {
 		if write.APIVersion != from {
@@ -82,13 +84,10 @@ func rewriteEntries(object placed, from snapshot.GroupVersion, to string) string
 		if slices.ContainsFunc(object.Writes, func(other snapshot.Write) bool {
 			return other.APIVersion.String() == to && other.Manager == write.Manager && other.Applied == write.Applied && other.Subresource == write.Subresource
 		}) {
-			edits = append(edits, patchOperation{Op: "remove", Path: entry})
+			edits = edits.without(entry)
 		} else {
 			edits = edits.with("replace", entry+"/apiVersion", to)
 		}
 	}
-	if len(edits) == 0 {
-		return ""
-	}
-	return edits.on(object.resource, object.ObjectName)
+	return edits
 }

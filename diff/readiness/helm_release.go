@@ -28,7 +28,12 @@ func (a *assessment) helmReleases() []Finding {
 }
 
 func (a *assessment) releaseFinding(release snapshot.HelmRelease, api snapshot.API, manifests []snapshot.Manifest) Finding {
-	f := a.finding(HelmRelease, api, "Helm cannot upgrade a release whose stored manifest holds it, even to a fixed chart")
+	stored := slices.ContainsFunc(manifests, func(m snapshot.Manifest) bool { return len(m.Hooks) == 0 })
+	consequence := "Helm cannot upgrade a release whose stored manifest holds it, even to a fixed chart"
+	if !stored {
+		consequence = "Helm runs these hooks from the stored release, so its uninstall, rollback or test fails"
+	}
+	f := a.finding(HelmRelease, api, consequence)
 	self := snapshot.ManagedBy{Deployer: snapshot.Helm, ObjectName: release.ObjectName}
 	managedBy := cmp.Or(release.ManagedBy, self)
 	f.Subject, f.name, f.Namespace, f.ManagedBy = self.String(), release.Name, release.Namespace, managedBy.String()
@@ -46,10 +51,11 @@ func (a *assessment) releaseFinding(release snapshot.HelmRelease, api snapshot.A
 	f.labels = append(f.labels, release.Labels)
 
 	f.Steps = []Step{f.changeAtSource(managedBy, Step{})}
-	if a.fateOf(api) == gone || f.ReplacementPending {
-		f.Steps = append(f.Steps, Step{
-			Do:  "Once the version is gone, rewrite the stored manifest before you upgrade the release (needs the mapkubeapis plugin, with --mapfile for a CRD):",
-			Run: command("helm", "mapkubeapis", "--namespace", release.Namespace, "--", release.Name),
+	if stored && (a.fateOf(api) == gone || f.ReplacementPending) {
+		f.Steps = slices.Insert(f.Steps, 0, Step{
+			Do: "Once the version is gone, rewrite the stored manifest with the mapkubeapis plugin. " +
+				"The latest revision must be the deployed one, and a CRD needs --mapfile:",
+			Run: command("helm", "mapkubeapis", release.Name, "--namespace", release.Namespace),
 		})
 	}
 	if f.Severity == Blocker && !slices.ContainsFunc(manifests, isUsedAgain) {

@@ -35,7 +35,7 @@ func (a *assessment) managedFields() []Finding {
 				when = "Right after the new CRDs are in"
 			}
 			to := cmp.Or(f.Replacement, next.At(next.MostStable()).GroupVersion().String())
-			f.Steps = []Step{{Do: when + ", move the entries to " + to + ":", Run: rewriteEntries(object, gv, to)}}
+			f.Steps = []Step{{Do: when + ", move the entries to " + to + ":", Run: rewriteEntries(object, gv, to).on(object)}}
 			findings = append(findings, f)
 		}
 	}

@@ -31,12 +31,19 @@ func (a *assessment) migrated(client *diff.Client, builds []snapshot.BuildCalls)
 			movers = append(movers, calls.Build)
 		}
 	}
-	for _, old := range builds {
-		if !slices.ContainsFunc(movers, func(mover snapshot.Build) bool { return tookOver(active[mover], active[old.Build]) }) {
-			return false
+	// The last to start and the last to be heard stand for all, or many builds would take quadratic time.
+	var youngest, latest snapshot.Period
+	for _, mover := range movers {
+		if active[mover].From.After(youngest.From) {
+			youngest = active[mover]
+		}
+		if active[mover].To.After(latest.To) {
+			latest = active[mover]
 		}
 	}
-	return true
+	return !slices.ContainsFunc(builds, func(old snapshot.BuildCalls) bool {
+		return !tookOver(youngest, active[old.Build]) && !tookOver(latest, active[old.Build])
+	})
 }
 
 // tookOver reports whether a build started later than another, which then fell silent. In a

@@ -14,11 +14,21 @@ func (a *assessment) objectWritten() []Finding {
 	var findings []Finding
 	for object := range a.allObjects() {
 		for _, gv := range versionsOn(object) {
-			if a.fateOf(object.at(gv)).matters() && a.successor(object.resource) != nil {
-				if f, found := a.writtenAs(object, gv); found {
-					findings = append(findings, f)
-				}
+			api := object.at(gv)
+			if !a.fateOf(api).matters() || a.successor(object.resource) == nil {
+				continue
 			}
+			facts, exemption := a.writtenAs(object, gv)
+			if len(facts) == 0 {
+				continue
+			}
+			f := a.finding(ObjectWritten, api, "the object survives, but re-applying the manifest that wrote it fails")
+			f.about(object)
+			f.Evidence, f.Steps = append(facts, a.calls[callsOn{api, object.ObjectName}]...), f.rewriteSteps(object, gv)
+			if exemption != "" {
+				f.exempt(exemption)
+			}
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -38,9 +48,10 @@ func versionsOn(object placed) []snapshot.GroupVersion {
 	return versions
 }
 
-func (a *assessment) writtenAs(object placed, gv snapshot.GroupVersion) (Finding, bool) {
+// writtenAs gives the evidence that an object was written at a version: that which
+// counts, or else that which does not, with the reason.
+func (a *assessment) writtenAs(object placed, gv snapshot.GroupVersion) (facts []Fact, exemption string) {
 	var live, exempt []Fact
-	var exemption string
 	for _, write := range object.Writes {
 		if write.APIVersion != gv || a.isLeftToRelease(object, write) || isSynthetic(write) {
 			continue
@@ -54,35 +65,25 @@ func (a *assessment) writtenAs(object placed, gv snapshot.GroupVersion) (Finding
 	if object.LastApplied == gv {
 		live = append(live, Fact{Source: snapshot.SourceObjects, Detail: "its last-applied annotation holds a manifest as " + gv.String()})
 	}
-	if len(live)+len(exempt) == 0 {
-		return Finding{}, false
+	switch {
+	case len(live) == 0:
+		return exempt, exemption
+	case diff.IsProviderObject(object.Labels):
+		return live, byControlPlane
 	}
-	f := a.finding(ObjectWritten, object.at(gv), "the object survives, but re-applying the manifest that wrote it fails")
-	f.about(object)
-	f.Evidence = append(live, a.calls[callsOn{object.at(gv), object.ObjectName}]...)
-	f.Steps = f.rewriteSteps(object, gv)
-	if len(live) == 0 {
-		f.Evidence = exempt
-		f.exempt(exemption)
-	} else if diff.IsProviderObject(object.Labels) {
-		f.exempt(byControlPlane)
-	}
-	return f, true
+	return live, ""
 }
 
 func (f *Finding) rewriteSteps(object placed, gv snapshot.GroupVersion) []Step {
 	steps := []Step{f.changeAtSource(object.ManagedBy, f.change("the manifest or program that writes it", ", and apply it again"))}
-	if !f.canActNow() || object.ManagedBy.Deployer != "" {
+	if !f.canActNow() {
 		return steps
 	}
-	var commands []string
-	if rewrite := rewriteEntries(object, gv, f.Replacement); rewrite != "" {
-		commands = append(commands, rewrite)
-	}
+	edits := rewriteEntries(object, gv, f.Replacement)
 	if object.LastApplied == gv {
-		commands = append(commands, kubectl("annotate", object.resource, object.ObjectName, snapshot.LastAppliedAnnotation+"-"))
+		edits = edits.without("/metadata/annotations/" + strings.ReplaceAll(snapshot.LastAppliedAnnotation, "/", "~1"))
 	}
-	return append(steps, Step{Do: "Or, if nothing applies it that way any more, clear the old record:", Run: strings.Join(commands, " && ")})
+	return append(steps, Step{Do: "If nothing applies it that way any more and the finding stays, clear the old record:", Run: edits.on(object)})
 }
 
 func (a *assessment) writeExemption(object placed, write snapshot.Write) string {
@@ -91,17 +92,10 @@ func (a *assessment) writeExemption(object placed, write snapshot.Write) string 
 		return byControlPlane
 	case object.Superseded(write):
 		return "superseded: the same manager has since written it at another version"
-	case len(a.Target.Chart) > 0 && slices.ContainsFunc(a.clients, func(c *diff.Client) bool {
-		return diff.SameProgram(write.Manager, c.Agent) && !isGeneralTool(c.Agent) && a.isReplaced(c.User)
-	}):
+	case a.chart.replacesManager(write.Manager):
 		return byChart
 	}
 	return ""
-}
-
-// isNewest reports whether a managedFields entry stands for how its manager writes today.
-func (a *assessment) isNewest(object placed, write snapshot.Write) bool {
-	return !object.Superseded(write) && !isSynthetic(write) && !a.isLeftToRelease(object, write)
 }
 
 // isLeftToRelease reports whether the entry is Helm's and the release was read, which knows better.

@@ -29,12 +29,15 @@ type outlook struct {
 	// past are the surfaces of the window, which know resources that have gone since.
 	past  []snapshot.Surface
 	kinds map[groupKind]*snapshot.Resource
+	// moved remembers the search for a kind in other groups, which every one of its objects needs.
+	moved map[snapshot.ResourceID]*snapshot.Resource
 }
 
 type groupKind struct{ group, kind string }
 
 func newOutlook(now, future snapshot.Surface, past []snapshot.Surface) outlook {
 	o := outlook{now: now, future: future, past: past, kinds: map[groupKind]*snapshot.Resource{}}
+	o.moved = map[snapshot.ResourceID]*snapshot.Resource{}
 	for entry := range lifecycle.All() {
 		o.kinds[groupKind{entry.Group, entry.Kind}] = &snapshot.Resource{ResourceID: entry.ResourceID(), Kind: entry.Kind, Namespaced: entry.Namespaced}
 	}
@@ -102,7 +105,10 @@ func (o outlook) successor(id snapshot.ResourceID) *snapshot.Resource {
 	if resource := o.future.Resources[id]; resource.MostStable() != "" {
 		return resource
 	}
-	return diff.Successor(o.now, o.future, id)
+	if _, known := o.moved[id]; !known {
+		o.moved[id] = diff.Successor(o.now, o.future, id)
+	}
+	return o.moved[id]
 }
 
 // succeeds reports whether calling candidate is a way to stop calling api.

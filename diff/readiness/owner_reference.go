@@ -35,8 +35,11 @@ func (a *assessment) ownerFinding(object placed, api snapshot.API) Finding {
 	}
 	step := f.change("the owner reference", ", and upgrade whatever set it")
 	if f.Replacement != "" {
-		step.Run = edits.on(object.resource, object.ObjectName)
+		step.Run = edits.on(object)
 	}
 	f.Steps = []Step{step}
+	if isControlPlanes(object) {
+		f.exempt(byControlPlane)
+	}
 	return f
 }

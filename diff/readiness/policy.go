@@ -55,7 +55,7 @@ func (w Waiver) Validate() error {
 func glob(patterns ...string) func(*Finding) bool {
 	var alternatives []string
 	for _, pattern := range patterns {
-		alternatives = append(alternatives, strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))))
+		alternatives = append(alternatives, strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD"))))
 	}
 	matcher := regexp.MustCompile("(?s)^(?:" + strings.Join(alternatives, "|") + ")$")
 	return func(f *Finding) bool {
@@ -76,7 +76,9 @@ func (p Policy) assignOwners(findings []Finding, namespaces []snapshot.Namespace
 		for _, labels := range f.labels {
 			f.Owner = cmp.Or(f.Owner, labels.Get(p.OwnerLabel))
 		}
-		f.Owner = cmp.Or(f.Owner, byNamespace[f.Namespace])
+		owner, read := byNamespace[f.Namespace]
+		f.Owner = cmp.Or(f.Owner, owner)
+		f.anyOwner = f.Owner == "" && !read && f.Namespace != "" && f.File == ""
 	}
 }
 
@@ -86,7 +88,7 @@ func (p Policy) narrow(findings []Finding) []Finding {
 	inScope := func(namespace string) bool { return slices.Contains(p.Namespaces, namespace) }
 	return slices.DeleteFunc(findings, func(f Finding) bool {
 		elsewhere := len(p.Namespaces) > 0 && !inScope(f.Namespace) && !slices.ContainsFunc(f.reach, inScope) && (f.File == "" || f.Namespace != "")
-		return elsewhere || len(p.Owners) > 0 && !slices.Contains(p.Owners, f.Owner) || excluded(&f)
+		return elsewhere || len(p.Owners) > 0 && !slices.Contains(p.Owners, f.Owner) && !f.anyOwner || excluded(&f)
 	})
 }
 

@@ -66,7 +66,7 @@ func (a *assessment) report(findings []Finding) Report {
 	unused := policy.waive(findings, a.Evidence.Window.To)
 	findings = append(append([]Finding{}, policy.narrow(findings)...), unused...)
 	policy.markKnown(findings)
-	slices.SortStableFunc(findings, compareFindings)
+	slices.SortFunc(findings, compareFindings)
 
 	report := Report{
 		Cluster: a.Cluster, Release: a.now.Release.String(), Target: a.Target.String(), Time: a.Evidence.Window.To,

@@ -47,6 +47,21 @@ func (a *assessment) aboutCRD(f *Finding, id snapshot.ResourceID) {
 	f.Subject, f.name = id.String(), id.String()
 }
 
+// storagePatch is a jq program that turns a CRD into the patch that makes $v its storage version.
+const storagePatch = `.spec.versions | to_entries | map({op: "replace", path: "/spec/versions/\(.key)/storage", value: (.value.name == $v)})`
+
+// touchAll sends an empty patch to each object. It names a version that lasts, or
+// these calls would be the next finding.
+func touchAll(resource, next *snapshot.Resource) string {
+	name := resource.String()
+	served := resource.Served()
+	if i := slices.IndexFunc(served, func(version string) bool { return next.Version(version).Served }); i >= 0 {
+		name = resource.Name + "." + served[i] + "." + resource.Group
+	}
+	return command("kubectl", "get", name, "-A", "-o", `jsonpath={range .items[*]}{.metadata.name} --namespace={.metadata.namespace}{"\n"}{end}`) +
+		" | " + command("xargs", "-r", "-L1", "kubectl", "patch", name, "--type=merge", "-p", "{}")
+}
+
 // storageMigration moves every object to a version that both definitions list.
 func storageMigration(resource, next *snapshot.Resource) []Step {
 	crd := snapshot.ObjectName{Name: resource.String()}
@@ -60,16 +75,15 @@ func storageMigration(resource, next *snapshot.Resource) []Step {
 		keep = shared[0]
 		steps = append(steps, Step{
 			Do: fmt.Sprintf("Make %s the storage version, by a release that does so or by hand (needs jq):", keep),
-			Run: kubectl("get", crds, crd, "-o", "json") + " | " +
-				command("jq", "--arg", "v", keep, ".spec.versions |= map(.storage = (.name == $v))") + " | kubectl replace -f -",
+			Run: kubectl("patch", crds, crd, "--type=json", "-p") + ` "$(` + kubectl("get", crds, crd, "-o", "json") + " | " +
+				command("jq", "--arg", "v", keep, storagePatch) + `)"`,
 		})
 	}
 	status, _ := json.Marshal(map[string]map[string][]string{"status": {"storedVersions": {keep}}}) // strings always encode
 	return append(steps,
 		Step{
-			Do: fmt.Sprintf("Write every object once, so that etcd holds it as %s:", keep),
-			Run: command("kubectl", "get", resource.String(), "-A", "--no-headers", "-o", "custom-columns=NAME:.metadata.name,NS:.metadata.namespace") +
-				" | while read -r name ns; do " + command("kubectl", "patch", resource.String()) + ` "$name" -n "$ns" --type=merge -p '{}'; done`,
+			Do:  fmt.Sprintf("Write every object once, so that etcd holds it as %s:", keep),
+			Run: touchAll(resource, next),
 		},
 		Step{
 			Do:  "If every write succeeded, record that, then install the new CRDs:",

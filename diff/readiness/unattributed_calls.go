@@ -28,7 +28,10 @@ func (a *assessment) unattributedCalls() []Finding {
 			Detail: "apiserver_requested_deprecated_apis shows a call since the API server started",
 			Time:   a.coverageOf(snapshot.SourceMetrics).To,
 		}}
-		f.Steps = []Step{{Do: "Find the caller in the audit log:", Run: "recorder ingest AUDIT-LOG && " + command("recorder", "clients", api.ResourceID().String())}}
+		f.Steps = []Step{
+			{Do: "Find the caller in the audit log:", Run: "recorder ingest AUDIT-LOG && " + command("recorder", "clients", api.ResourceID().String())},
+			{Do: "The metric stays set until the API server restarts. If you know that the caller is fixed, waive the finding."},
+		}
 		if a.coverageOf(snapshot.SourceAudit).State == snapshot.Complete {
 			f.Severity, f.Message = Warning, "Called since the API server started, but not within the window that the audit log covers."
 			f.Steps = []Step{{Do: "If a client may call less often than that, report again with a longer --since."}}
@@ -47,9 +50,15 @@ func (a *assessment) explained() map[snapshot.API]bool {
 			explained[calls.API] = explained[calls.API] || calls.Outcomes != snapshot.Refused
 		}
 	}
+	started := a.coverageOf(snapshot.SourceMetrics).From
 	for object := range a.allObjects() {
-		for _, gv := range versionsOn(object) {
-			explained[object.at(gv)] = true
+		explained[object.at(object.LastApplied)] = true
+		for _, write := range object.Writes {
+			// A manager that had moved on before the API server started cannot have set the metric.
+			recent := func(other snapshot.Write) bool { return other.Manager == write.Manager && !other.Time.Before(started) }
+			if !object.Superseded(write) || slices.ContainsFunc(object.Writes, recent) {
+				explained[object.at(write.APIVersion)] = true
+			}
 		}
 	}
 	for _, release := range a.Evidence.Scan.Releases {

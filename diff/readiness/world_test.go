@@ -1,0 +1,181 @@
+package readiness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
+)
+
+const day = 24 * time.Hour
+
+func ago(d time.Duration) time.Time { return time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC).Add(-d) }
+
+// world is a cluster on 1.24 that is about to go to 1.25, with the CRD widgets.example.com.
+type world struct{ Input }
+
+func newWorld() *world {
+	w := &world{Input{Target: Target{Release: 25}, Schemas: snapshot.Schemas{}}}
+	w.Evidence = snapshot.Evidence{Window: snapshot.Period{From: ago(30 * day), To: ago(0)}, Tally: &snapshot.Tally{}}
+	w.on(24)
+	return w
+}
+
+func (w *world) on(release snapshot.Minor) {
+	w.Now = lifecycle.SurfaceAt(release)
+	for _, resource := range w.Now.Resources {
+		resource.Verbs = []string{"list"}
+	}
+	w.Now.Install(widgets("v1*", "v1beta1"))
+	w.Evidence.Surfaces = []snapshot.Surface{w.Now}
+}
+
+// widgets takes the most stable version first. One ends in * if it is stored, and in - if it is not served.
+func widgets(versions ...string) *snapshot.Resource {
+	resource := &snapshot.Resource{
+		ResourceID: snapshot.ResourceID{Group: "example.com", Name: "widgets"}, Kind: "Widget", Namespaced: true, CRD: &snapshot.CRD{Conversion: "None"},
+	}
+	for _, version := range versions {
+		resource.Versions = append(resource.Versions, snapshot.Version{
+			Name: strings.TrimRight(version, "*-"), Served: !strings.Contains(version, "-"), Storage: strings.Contains(version, "*"),
+		})
+	}
+	return resource
+}
+
+func (w *world) installs(versions ...string) {
+	w.Target.CRDs = []*snapshot.Resource{widgets(versions...)}
+}
+
+const (
+	oldJobs    = "batch/v1beta1 cronjobs"
+	newJobs    = "batch/v1 cronjobs"
+	policies   = "policy/v1beta1 podsecuritypolicies"
+	oldWidgets = "example.com/v1beta1 widgets"
+)
+
+func api(text string) snapshot.API {
+	version, resource, _ := strings.Cut(text, " ")
+	gv := snapshot.ParseGroupVersion(version)
+	return snapshot.API{Group: gv.Group, Version: gv.Version, Resource: resource}
+}
+
+func inShop(name string) snapshot.ObjectName {
+	return snapshot.ObjectName{Namespace: "shop", Name: name}
+}
+
+// call records a request by "user agent" that was answered, on the objects named.
+func (w *world) call(client string, verb snapshot.Verbs, on string, age time.Duration, objects ...string) *snapshot.Calls {
+	user, agent, _ := strings.Cut(client, " ")
+	calls := w.Evidence.Tally.Of(snapshot.Build{User: user, UserAgent: agent}, api(on))
+	calls.Add(snapshot.RequestID(age/time.Second), ago(age), verb, snapshot.Answered)
+	for _, name := range objects {
+		calls.Touch(snapshot.Touch{ObjectName: inShop(name), Verbs: verb, Last: ago(age)})
+	}
+	return calls
+}
+
+func (w *world) readsAll(client string) {
+	for id := range w.Now.Resources {
+		if id.Group != "" { // most is enough
+			w.call(client, snapshot.List, id.At(w.Now.OfferedFirst(id)).String(), time.Hour)
+		}
+	}
+}
+
+func wrote(manager, apiVersion string, age time.Duration) snapshot.Write {
+	return snapshot.Write{Manager: manager, APIVersion: snapshot.ParseGroupVersion(apiVersion), Time: ago(age)}
+}
+
+// object adds one to the namespace shop. Names must come in order, and the result lasts until the next.
+func (w *world) object(of, name string, writes ...snapshot.Write) *snapshot.Object {
+	scan, id := &w.Evidence.Scan, api(of).ResourceID()
+	i := slices.IndexFunc(scan.Lists, func(list snapshot.ObjectList) bool { return list.ResourceID == id })
+	if i < 0 {
+		i, scan.Lists = len(scan.Lists), append(scan.Lists, snapshot.ObjectList{ResourceID: id})
+	}
+	list := &scan.Lists[i]
+	list.Objects = append(list.Objects, snapshot.Object{ObjectName: inShop(name), Writes: writes})
+	return &list.Objects[len(list.Objects)-1]
+}
+
+func manifest(apiVersion, kind, name string, hooks ...string) snapshot.Manifest {
+	return snapshot.Manifest{Type: snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind}, ObjectName: snapshot.ObjectName{Name: name}, Hooks: hooks}
+}
+
+func (w *world) file(line int, m snapshot.Manifest) {
+	m.File, m.Line = "all.yaml", line
+	w.Evidence.Manifests = append(w.Evidence.Manifests, m)
+}
+
+func (w *world) release(manifests ...snapshot.Manifest) {
+	w.Evidence.Scan.Releases = append(w.Evidence.Scan.Releases, snapshot.HelmRelease{ObjectName: inShop("till"), Revision: 3, Status: "deployed", Manifests: manifests})
+}
+
+// guard adds a rule, given as "groups versions resources operations", to the webhook configuration gate.
+func (w *world) guard(rule string) *snapshot.AdmissionRule {
+	part := func(i int) []string { return strings.Split(strings.Fields(rule)[i], ",") }
+	scan := &w.Evidence.Scan
+	scan.Admission = append(scan.Admission, snapshot.AdmissionRule{
+		Holder: snapshot.ResourceID{Group: "admissionregistration.k8s.io", Name: "validatingwebhookconfigurations"}, Name: "gate",
+		Groups: part(0), Versions: part(1), Resources: part(2), Operations: part(3),
+	})
+	return &scan.Admission[len(scan.Admission)-1]
+}
+
+func (w *world) assess(t testing.TB) Report {
+	t.Helper()
+	report, err := Assess(w.Input)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// scene is a change to the world, with its findings as "severity rule name", joined by commas.
+type scene struct {
+	name  string
+	setup func(w *world)
+	want  string
+	// says are texts that the findings must hold, or with a leading "!" must not.
+	says []string
+}
+
+func says(texts ...string) []string { return texts }
+
+func play(t *testing.T, scenes []scene) {
+	for _, s := range scenes {
+		t.Run(s.name, func(t *testing.T) {
+			w := newWorld()
+			s.setup(w)
+			report := w.assess(t)
+			var got []string
+			var text string
+			for _, f := range report.Findings {
+				got = append(got, strings.TrimSpace(fmt.Sprint(f.Severity, " ", f.Rule, " ", f.name)))
+				text += fmt.Sprintln(f.Subject, f.Owner, f.ManagedBy, f.Message, f.Exemption, f.Evidence, f.Fix)
+			}
+			if got := strings.Join(got, ", "); got != s.want {
+				t.Errorf("got %q, want %q\n%s", got, s.want, text)
+			}
+			for _, want := range s.says {
+				if want, absent := strings.CutPrefix(want, "!"); strings.Contains(text, want) == absent {
+					t.Errorf("holding %q should be %t:\n%s", want, !absent, text)
+				}
+			}
+			if err := validate(t, report); err != nil {
+				t.Error(err)
+			}
+			if delta := cmp.Diff(report, w.assess(t), cmpopts.IgnoreUnexported(Finding{})); delta != "" {
+				t.Errorf("a second run differs:\n%s", delta)
+			}
+		})
+	}
+}
