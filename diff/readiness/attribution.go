@@ -53,8 +53,7 @@ func (a *assessment) handOver(client *diff.Client, api snapshot.API, touch snaps
 	switch {
 	case isHelm(client.Agent) && a.objects.releases[objectKey{api.Resource, touch.ObjectName}] != nil:
 	case !exists:
-		// Deleting them is the fix for objects with no successor, and no other version can do it.
-		return touch.Verbs&^snapshot.Get == snapshot.Delete && isGeneralTool(client.Agent) && a.successor(api.ResourceID()) == nil
+		return a.isCleanUp(client, api, touch)
 	case !wrote:
 		return false
 	case !a.answersFor(object, api.GroupVersion()):
@@ -64,6 +63,23 @@ func (a *assessment) handOver(client *diff.Client, api snapshot.API, touch snaps
 	detail := fmt.Sprintf("%s by %s (%s)", strings.Join(touch.Verbs.Names(), ", "), client.User, client.Agent)
 	a.calls[key] = append(a.calls[key], Fact{snapshot.SourceAudit, detail, touch.Last})
 	return true
+}
+
+// isCleanUp reports whether an object was deleted for good. That is the fix for a kind
+// with no successor, and it can only be done at the version that goes.
+func (a *assessment) isCleanUp(client *diff.Client, api snapshot.API, touch snapshot.Touch) bool {
+	if touch.Verbs&snapshot.Delete == 0 || a.successor(api.ResourceID()) != nil {
+		return false
+	}
+	if !isHelm(client.Agent) {
+		return isGeneralTool(client.Agent) && touch.Verbs&snapshot.Writes == snapshot.Delete
+	}
+	// An upgrade dropped it from a release, after which charts name their objects.
+	const longestUpgrade = 10 * time.Minute
+	return slices.ContainsFunc(a.Evidence.Scan.Releases, func(release snapshot.HelmRelease) bool {
+		return release.Revision > 1 && touch.Last.Before(release.Time.Add(longestUpgrade)) &&
+			(touch.Namespace == "" || touch.Namespace == release.Namespace) && strings.Contains(touch.Name, release.Name)
+	})
 }
 
 // answersFor reports whether the object has a finding for the version that is not exempt.

@@ -135,6 +135,14 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 		}, "blocker client-calls app", nil},
 		{"an object that is gone stays the client's", func(w *world) { w.call("ann kubectl/1", snapshot.Create|snapshot.Delete, policies, day, "a") }, "blocker client-calls kubectl", nil},
 		{"deleting what has no successor is no new finding", func(w *world) { w.call("ann kubectl/1", get|snapshot.Delete, policies, day, "a") }, "", nil},
+		{"nor is Helm's dropping it from a release", func(w *world) {
+			w.call("ci Helm/3", snapshot.Create|snapshot.Delete, policies, day, "till-policy")
+			w.release()
+		}, "", nil},
+		{"but a release that comes and goes is", func(w *world) {
+			w.call("ci Helm/3", snapshot.Create|snapshot.Delete, policies, time.Hour, "till-preview-policy")
+			w.release()
+		}, "blocker client-calls Helm", nil},
 		{"calls on an exempt object are not lost", func(w *world) {
 			w.call("ann app/1", patch, policies, day, "a")
 			w.object(policies, "a").Labels = "eks.amazonaws.com/component=policy"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 const (
@@ -112,4 +113,27 @@ func coverScan(source snapshot.Source, scan snapshot.Scan, namespaces []string) 
 		coverage.Detail += "; scan the whole cluster, or narrow the report with --namespace"
 	}
 	return coverage
+}
+
+// cover says what is not known of the target itself.
+func (t Target) cover(now snapshot.Surface) []snapshot.Coverage {
+	var gaps []snapshot.Coverage
+	if t.Release > lifecycle.Newest && (t.Like == nil || t.Like.Release.Minor != t.Release) {
+		gaps = append(gaps, snapshot.Coverage{Source: "lifecycle", State: snapshot.Partial, Detail: fmt.Sprintf(
+			"this recorder knows Kubernetes up to %s, and only plans beyond; use a newer recorder, or --like with a cluster on %s", lifecycle.Newest, t.Release)})
+	}
+	if t.Like == nil {
+		return gaps
+	}
+	// Discovery alone cannot tell a version that is dropped from one that is switched off.
+	unknown := snapshot.Coverage{Source: "like", State: snapshot.Partial, Detail: "record " + t.LikeName + " again with the right to list CRDs"}
+	for _, resource := range now.Sorted() {
+		if other := t.Like.Resources[resource.ResourceID]; resource.CRD != nil && other != nil && other.CRD == nil {
+			unknown.Unread = append(unknown.Unread, resource.String()+": its CRD was not read there")
+		}
+	}
+	if len(unknown.Unread) > 0 {
+		gaps = append(gaps, unknown)
+	}
+	return gaps
 }

@@ -58,6 +58,10 @@ func TestCoverage(t *testing.T) {
 		{"a scan of one namespace answers for it", scoped("shop"), "", ""},
 		{"and not for another", scoped("shop", "other"), "objects partial, helm partial", "namespace shop only"},
 		{"nor for the cluster", scoped(), "objects partial, helm partial", "--namespace"},
+		{"a cluster to be like whose CRDs were not read", func(s *sight) {
+			s.Target.Like = &newWorld().Now
+			s.Target.Like.Resources[api(oldWidgets).ResourceID()].CRD = nil
+		}, "like partial", "list CRDs"},
 		{"a release past the lifecycle data", func(s *sight) { s.Target.Release = lifecycle.Newest + 1 }, "lifecycle partial", "--like"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -24,7 +24,7 @@ func (a *assessment) objectWritten() []Finding {
 			}
 			f := a.finding(ObjectWritten, api, "the object survives, but re-applying the manifest that wrote it fails")
 			f.about(object)
-			f.Evidence, f.Steps = append(facts, a.calls[callsOn{api, object.ObjectName}]...), f.rewriteSteps(object, gv)
+			f.Evidence, f.Steps = slices.Concat(facts, a.calls[callsOn{api, object.ObjectName}]), f.rewriteSteps(object, gv)
 			if exemption != "" {
 				f.exempt(exemption)
 			}

@@ -74,7 +74,8 @@ func (a *assessment) allObjects() iter.Seq[placed] {
 // findObject returns the object that a call on the resource addressed, if it exists.
 func (a *assessment) findObject(id snapshot.ResourceID, name snapshot.ObjectName) (placed, bool) {
 	for _, list := range a.objects.lists[id.Name] {
-		if list.ResourceID != id && !(lifecycle.HasGroup(list.Group) && lifecycle.HasGroup(id.Group)) {
+		builtIn := lifecycle.HasGroup(list.Group) && lifecycle.HasGroup(id.Group)
+		if list.ResourceID != id && !builtIn {
 			continue
 		}
 		if i, found := slices.BinarySearchFunc(list.Objects, name, snapshot.Object.Compare); found {

@@ -1,14 +1,12 @@
 package readiness
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"recorder/snapshot"
-	"recorder/snapshot/lifecycle"
 )
 
 // Verdict answers whether the upgrade is safe, as far as APIs go.
@@ -73,10 +71,7 @@ func (a *assessment) report(findings []Finding) Report {
 		Scope: policy.scope(), Verdict: Ready, Findings: findings,
 		Coverage: append([]snapshot.Coverage{}, a.Coverage...), NotJudged: []NotJudged{},
 	}
-	if a.Target.Release > lifecycle.Newest && (a.Target.Like == nil || a.Target.Like.Release.Minor != a.Target.Release) {
-		report.Coverage = append(report.Coverage, snapshot.Coverage{Source: "lifecycle", State: snapshot.Partial, Detail: fmt.Sprintf(
-			"this recorder knows Kubernetes up to %s, and only plans beyond; use a newer recorder, or --like with a cluster on %s", lifecycle.Newest, a.Target.Release)})
-	}
+	report.Coverage = append(report.Coverage, a.Target.cover(a.now)...)
 	for _, api := range slices.Sorted(maps.Keys(a.notJudged)) {
 		report.NotJudged = append(report.NotJudged, NotJudged{api, a.notJudged[api]})
 	}

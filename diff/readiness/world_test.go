@@ -116,7 +116,7 @@ func (w *world) file(line int, m snapshot.Manifest) {
 }
 
 func (w *world) release(manifests ...snapshot.Manifest) {
-	w.Evidence.Scan.Releases = append(w.Evidence.Scan.Releases, snapshot.HelmRelease{ObjectName: inShop("till"), Revision: 3, Status: "deployed", Manifests: manifests})
+	w.Evidence.Scan.Releases = append(w.Evidence.Scan.Releases, snapshot.HelmRelease{ObjectName: inShop("till"), Revision: 3, Time: ago(day), Status: "deployed", Manifests: manifests})
 }
 
 // guard adds a rule, given as "groups versions resources operations", to the webhook configuration gate.
@@ -156,12 +156,12 @@ func play(t *testing.T, scenes []scene) {
 			w := newWorld()
 			s.setup(w)
 			report := w.assess(t)
-			var got []string
-			var text string
+			var got, lines []string
 			for _, f := range report.Findings {
 				got = append(got, strings.TrimSpace(fmt.Sprint(f.Severity, " ", f.Rule, " ", f.name)))
-				text += fmt.Sprintln(f.Subject, f.Owner, f.ManagedBy, f.Message, f.Exemption, f.Evidence, f.Fix)
+				lines = append(lines, fmt.Sprintln(f.Subject, f.Owner, f.ManagedBy, f.Message, f.Exemption, f.Evidence, f.Fix))
 			}
+			text := strings.Join(lines, "")
 			if got := strings.Join(got, ", "); got != s.want {
 				t.Errorf("got %q, want %q\n%s", got, s.want, text)
 			}

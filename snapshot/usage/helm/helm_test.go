@@ -35,11 +35,11 @@ func TestWhichRevisionHelmUpgradesFrom(t *testing.T) {
 					revisions = append(revisions, found)
 				}
 			}
-			got := ""
+			var got []string
 			for holder := range upgradeBases(revisions) {
-				got += holder.Name
+				got = append(got, holder.Name)
 			}
-			if got != test.want {
+			if strings.Join(got, " ") != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})

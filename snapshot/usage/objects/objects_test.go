@@ -106,11 +106,11 @@ func TestRulesOfWebhooksPoliciesAndBindings(t *testing.T) {
 		`{"spec": {"matchConstraints": {"excludeResourceRules": ` + rule + `}}}`: " true",
 		`{"spec": {"matchResources": {"resourceRules": ` + rule + `}}}`:          " false",
 	} {
-		got := ""
+		var got []string
 		for _, r := range decoded[admissionObject](t, text).rules(snapshot.ResourceID{}) {
-			got += fmt.Sprint(r.Webhook, " ", r.Excludes, r.Groups, r.Versions, r.Resources, r.Operations)
+			got = append(got, fmt.Sprint(r.Webhook, " ", r.Excludes, r.Groups, r.Versions, r.Resources, r.Operations))
 		}
-		if got != want+" [batch] [v1] [jobs] [*]" {
+		if !slices.Equal(got, []string{want + " [batch] [v1] [jobs] [*]"}) {
 			t.Errorf("%s gives %q", text, got)
 		}
 	}
