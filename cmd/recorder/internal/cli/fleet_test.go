@@ -119,11 +119,11 @@ func TestFleetPutsTheWorstFirstAndFindsWhatIsShared(t *testing.T) {
 	if err := json.Unmarshal([]byte(output), &fleet); err != nil || strings.Contains(output, "null") {
 		t.Fatalf("%v in:\n%s", err, output)
 	}
-	order := ""
+	var order []string
 	for _, row := range fleet.Clusters {
-		order += row.Cluster
+		order = append(order, row.Cluster)
 	}
-	if order != "dbcea" || fleet.Verdict != readiness.Blocked {
+	if strings.Join(order, "") != "dbcea" || fleet.Verdict != readiness.Blocked {
 		t.Errorf("got %s and the order %s", fleet.Verdict, order)
 	}
 	want := []app.SharedCause{{
