@@ -1,13 +1,14 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -83,15 +84,10 @@ func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error)
 	}
 	defer h.memory.Release(weight)
 
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, mostBody))
+	var tally snapshot.Tally
+	summary, err := parseBody(w, r, &tally)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return http.StatusRequestEntityTooLarge, tooLarge
-	}
-	var tally snapshot.Tally
-	var summary audit.Summary
-	if err == nil {
-		summary, err = audit.Parse(body.Bytes(), &tally)
 	}
 	switch {
 	case err != nil:
@@ -104,4 +100,23 @@ func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error)
 		return http.StatusServiceUnavailable, errors.New("the history cannot be written; try again")
 	}
 	return http.StatusOK, nil
+}
+
+func parseBody(w http.ResponseWriter, r *http.Request, into *snapshot.Tally) (summary audit.Summary, err error) {
+	var body []byte
+	if r.ContentLength < 0 {
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, mostBody))
+	} else {
+		body = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, body)
+	}
+	if len(body) > inFlight {
+		// Left to itself, the collector lets several such bodies pile up. The parser's pool holds on for one round.
+		defer runtime.GC()
+		defer runtime.GC()
+	}
+	if err != nil {
+		return summary, err
+	}
+	return audit.Parse(body, into)
 }
