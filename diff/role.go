@@ -29,6 +29,8 @@ var (
 		"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "kubeadm",
 		"cloud-controller-manager", "aws-cloud-controller-manager", "gcp-controller-manager", "hyperkube", "k3s", "rke2",
 		"api-priority-and-fairness-config-producer-v1", "api-priority-and-fairness-config-consumer-v1",
+		"kubernetes-service-cidr-controller", "service-cidr-controller", "validatingadmissionpolicy-status",
+		"clusterrole-aggregation-controller", "ResourceClaimController",
 		"cluster-policy-controller", "cluster-version-operator", "openshift-apiserver", "openshift-controller-manager",
 	}
 	// systemUsers can be held by workloads and administrators too, so they count only with a component's agent.

@@ -30,6 +30,13 @@ func TestAnUntouchedClusterHasNoBlocker(t *testing.T) {
 	}
 }
 
+// Some controllers of alpha APIs write under names of their own.
+func TestAnUntouchedClusterWithEveryAPIOnHasNoBlocker(t *testing.T) {
+	s := newSite(t, "1.30", "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
+	s.ok(s.StartControllers(t.Context()))
+	wantUntouchedReady(s, newCLI(t, s.Kubeconfig(controlplane.Admin)))
+}
+
 func wantUntouchedReady(s *site, recorder *cli) {
 	// The garbage collector works only once it watches every resource.
 	s.ok(s.create(drillConfigs, siteObject("v1", "ConfigMap", "orphan", "ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: none, uid: none}]")))
