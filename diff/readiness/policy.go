@@ -96,7 +96,7 @@ func (p Policy) narrow(findings []Finding) []Finding {
 func (p Policy) waive(findings []Finding, now time.Time) []Finding {
 	var unused []Finding
 	for _, waiver := range p.Waivers {
-		until := waiver.Until.Format(time.DateOnly)
+		until, reason := waiver.Until.Format(time.DateOnly), strings.TrimRight(waiver.Reason, ". \n")
 		problem := "It matches no finding."
 		expired := !now.Before(waiver.Until.AddDate(0, 0, 1))
 		if expired {
@@ -106,14 +106,14 @@ func (p Policy) waive(findings []Finding, now time.Time) []Finding {
 		for i := range findings {
 			f := &findings[i]
 			if !expired && f.ID == cmp.Or(waiver.ID, f.ID) && f.Rule == cmp.Or(waiver.Rule, f.Rule) && subject(f) {
-				f.Severity, f.Exemption, problem = Info, fmt.Sprintf("waived until %s: %s", until, waiver.Reason), ""
+				f.Severity, f.Exemption, problem = Info, fmt.Sprintf("waived until %s: %s", until, reason), ""
 			}
 		}
 		if problem != "" {
 			f := Finding{
 				Rule: UnusedWaiver, Severity: Warning, Message: problem,
 				Subject: strings.Join(strings.Fields(fmt.Sprint("waiver ", waiver.ID, " ", waiver.Rule, " ", waiver.Subject)), " "),
-				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in config.yaml (until %s: %s).", until, waiver.Reason)}},
+				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in config.yaml (until %s: %s).", until, reason)}},
 			}
 			f.finish()
 			unused = append(unused, f)
