@@ -52,7 +52,10 @@ func (f *follower) run(ctx context.Context) {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	if _, aborted := errors.AsType[fatal](context.Cause(ctx)); !aborted {
-		task.note(last, f.pass(last, time.Now()))
+		// A packed file is read in the pass after the one that finds it, which cannot be waited for now.
+		for _, now := range []time.Time{time.Now(), time.Now().Add(followInterval)} {
+			task.note(last, f.pass(last, now))
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -295,4 +296,14 @@ func TestStandardInputMayBePacked(t *testing.T) {
 		same(t, name, map[string]uint64{"a": 1}, requests)
 		same(t, "periods of "+name, 1, len(coverage.Reads))
 	}
+}
+
+func TestAShutdownReadsWhatWasJustCompressed(t *testing.T) {
+	f := follow(t, "audit.log")
+	appendTo(t, f.log+".1.gz", compressed(t, f.line("a")))
+	appendTo(t, f.log, f.line("b"))
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	f.run(stopped)
+	f.saw("a", "b")
 }
