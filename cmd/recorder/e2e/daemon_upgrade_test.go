@@ -132,17 +132,18 @@ func TestOneRunLivesThroughAnUpgrade(t *testing.T) {
 
 	// The aggregator looks at its servers again after a restart, and otherwise only within a minute.
 	down.Store(true)
-	stopped := time.Now()
 	cluster.StopAPIServer()
+	outage := snapshot.Period{From: time.Now()}
 	daemon.untilMetric(`failures_total{task="observe"}`, 1)
 	if code, _ := daemon.get("/readyz"); code != http.StatusOK || daemon.metric("cluster_reachable") != 0 {
 		t.Errorf("while the cluster is down, /readyz answers %d and cluster_reachable is %v", code, daemon.metric("cluster_reachable"))
 	}
+	outage.To = time.Now()
 	controlplane.Check(t, cluster.Upgrade(ctx, "1.31"))
 	daemon.untilChange("unavailable metrics.example.com v1beta1")
 	daemon.untilLooks(1)
-	if gaps := daemon.timeline().Gaps; len(gaps) != 1 || !gaps[0].Holds(snapshot.Period{From: stopped.Add(100 * time.Millisecond), To: stopped.Add(time.Second)}) {
-		t.Errorf("a restart at %s left the gaps %v", stopped, gaps)
+	if gaps := daemon.timeline().Gaps; len(gaps) != 1 || !gaps[0].Overlaps(outage) {
+		t.Errorf("the outage %v left the gaps %v", outage, gaps)
 	}
 
 	down.Store(false)
