@@ -5,7 +5,7 @@ tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[^![:alnum:]])?
 only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagged,$(1)) </dev/null | paste -sd'|' -))$$' \
 	$(sort $(dir $(call tagged,$(1))))
 
-.PHONY: build dist test race vet lint e2e lab generate
+.PHONY: build dist test race vet lint e2e lab fuzz bench generate
 
 build:
 	go build -o bin/recorder ./cmd/recorder
@@ -34,6 +34,17 @@ e2e:
 
 lab:
 	go test -tags e2e,lab -count=1 -timeout 30m $(call only,lab)
+
+# A fixed number of runs of every fuzz test, beyond the seeds that `make test` runs.
+fuzz:
+	grep -rE --include='*_test.go' -o '^func Fuzz[A-Za-z]+' . | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime 2000x -fuzzminimizetime 5x "$$(dirname "$$file")" || exit; done
+
+# For example: make bench BENCH='-pluto /path/to/pluto -seed 7 -suites cluster,files'
+bench: build
+	.ci/install-servers
+	go run ./cmd/recorder/internal/bench $(BENCH)
+	$(if $(findstring -suites,$(BENCH)),,go test -tags e2e -run '^$$' -bench Daemon -benchtime 1x -timeout 1h ./cmd/recorder/e2e)
 
 generate:
 	go generate ./...
