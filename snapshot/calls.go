@@ -95,10 +95,19 @@ type Total struct {
 func (c *Calls) Total(since time.Time) Total {
 	var total Total
 	for i := range c.Days {
-		if day := &c.Days[i]; !day.To.Before(since) {
-			count, estimated := day.Requests.Count()
-			total = total.Plus(Total{day.Period, day.Verbs, day.Outcomes, count, estimated})
+		day := &c.Days[i]
+		if day.To.Before(since) {
+			continue
 		}
+		count, estimated := day.Requests.Count()
+		if total.Requests == 0 {
+			total.From = day.From
+		}
+		total.To = day.To
+		total.Verbs |= day.Verbs
+		total.Outcomes |= day.Outcomes
+		total.Requests += count
+		total.Estimated = total.Estimated || estimated
 	}
 	return total
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 )
@@ -59,9 +60,12 @@ func (t *Tally) Size() int {
 	return size
 }
 
+// All yields the rows in no order.
+func (t *Tally) All() iter.Seq[*Calls] { return maps.Values(t.rows) }
+
 // Rows lists the calls by group, resource and version name, then by build.
 func (t *Tally) Rows() []*Calls {
-	return slices.SortedFunc(maps.Values(t.rows), func(a, b *Calls) int {
+	return slices.SortedFunc(t.All(), func(a, b *Calls) int {
 		if a.API == b.API {
 			return a.Build.Compare(b.Build)
 		}

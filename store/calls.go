@@ -12,14 +12,21 @@ import (
 //
 // The tally is for reading: most of its days are sealed, and know only their counts.
 func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot.Tally, error) {
-	recent := filter(r.head.Segments, func(s segment) bool { return s.Last >= snapshot.DayNumber(since) })
-	tally, err := r.merged(recent, selection{since: since, keep: keep})
+	tally, err := r.merged(r.segmentsSince(since), selection{since: since, keep: keep})
 	if err != nil {
 		return nil, err
 	}
-	audit := r.head.Audit
-	tally.Coverage = snapshot.AuditCoverage{Logged: slices.Clone(audit.Logged), Reads: slices.Clone(audit.Reads), Damaged: slices.Clone(audit.Damaged)}
+	tally.Coverage = r.auditCoverage()
 	return tally, nil
+}
+
+func (r *Reader) segmentsSince(since time.Time) []segment {
+	return filter(r.head.Segments, func(s segment) bool { return s.Last >= snapshot.DayNumber(since) })
+}
+
+func (r *Reader) auditCoverage() snapshot.AuditCoverage {
+	audit := r.head.Audit
+	return snapshot.AuditCoverage{Logged: slices.Clone(audit.Logged), Reads: slices.Clone(audit.Reads), Damaged: slices.Clone(audit.Damaged)}
 }
 
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.

@@ -2,8 +2,8 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"time"
 
 	"recorder/diff"
 	"recorder/diff/readiness"
@@ -28,10 +28,19 @@ type Changes struct {
 	Coverage []snapshot.Coverage `json:"coverage"`
 }
 
-// Log lists every change between two REFs, in order. Either may be empty, as may the resource.
-func (h History) Log(ctx context.Context, resource, since, until string) (log Changes, err error) {
+// LogQuery narrows a log. Its zero value asks for everything.
+type LogQuery struct {
+	Resource string
+	// Since and Until are REFs.
+	Since, Until string
+	// WithoutClients spares reading the calls.
+	WithoutClients bool
+}
+
+// Log lists every change, in order.
+func (h History) Log(ctx context.Context, query LogQuery) (log Changes, err error) {
 	err = h.read(ctx, func(p *past) error {
-		walk, err := p.walk(since, until)
+		walk, err := p.walk(query.Since, query.Until)
 		if err != nil {
 			return err
 		}
@@ -39,18 +48,21 @@ func (h History) Log(ctx context.Context, resource, since, until string) (log Ch
 		if log.Changes, err = walk.steps(p); err != nil {
 			return err
 		}
-		if resource != "" {
+		if query.Resource != "" {
 			all, err := p.surfaces(p.moments)
 			if err != nil {
 				return err
 			}
-			selected, err := selectResources(resource, resourcesOf(all...))
+			selected, err := selectResources(query.Resource, resourcesOf(all...))
 			if err != nil {
 				return err
 			}
 			log.Changes = slices.DeleteFunc(log.Changes, func(c diff.Change) bool {
 				return c.Type == diff.Release || !selected.holds(c.ResourceID()) && (c.Resource != "" || !selected.holdsGroup(c.Group))
 			})
+		}
+		if query.WithoutClients {
+			return nil
 		}
 		return p.attachClients(&log)
 	})
@@ -110,89 +122,6 @@ func stamp(changes []diff.Change, moment snapshot.Moment) {
 	}
 }
 
-// walk is the observations from one REF to another.
-type walk struct {
-	moments  []snapshot.Moment
-	surfaces []snapshot.Surface
-	document Changes
-}
-
-func (p *past) walk(since, until string) (walk, error) {
-	to, err := p.resolve(until)
-	if err != nil {
-		return walk{}, err
-	}
-	from := place{Moment: p.moments[0]}
-	if since != "" {
-		if from, err = p.resolve(since); err != nil {
-			return walk{}, err
-		}
-	}
-	if from.Number > to.Number {
-		return walk{}, fmt.Errorf("--since (%s) lies after --until (%s); swap them", describe(from.Moment), describe(to.Moment))
-	}
-	w := walk{moments: p.between(from.Moment, to.Moment), document: newChanges(p.name, describe(from.Moment), describe(to.Moment))}
-	note := func(incomplete bool, format string, argument string) {
-		w.document.Notes = append(w.document.Notes, fmt.Sprintf(format, argument))
-		w.document.Incomplete = w.document.Incomplete || incomplete
-	}
-	if from.early || to.early {
-		note(true, "The history starts later than asked, so this begins at its first observation, %s.", describe(p.moments[0]))
-	}
-	for _, unread := range to.Unread {
-		note(true, "Unknown, and shown as last seen: %s.", unread)
-	}
-	if to.Unconfirmed {
-		note(false, "The return to %s is unconfirmed: mid-upgrade, old and new API servers answer in turn.", to.Release.String())
-	}
-	if age := p.now.Sub(p.timeline.LastSeen); until == "" && age > readiness.MaxAge && !p.Cluster().Files {
-		note(true, "The newest observation is %s old; run `recorder snapshot`.", snapshot.Span(age))
-	}
-	w.surfaces, err = p.surfaces(w.moments)
-	return w, err
-}
-
-func describe(moment snapshot.Moment) string {
-	name := fmt.Sprintf("@%d", moment.Number)
-	if moment.Label != "" {
-		name += " " + moment.Label
-	}
-	return name + " of " + moment.Time.UTC().Format("2006-01-02 15:04 UTC")
-}
-
-// steps lists the changes from each observation to the next.
-func (w walk) steps(schemas diff.Schemas) ([]diff.Change, error) {
-	all := []diff.Change{}
-	for i := 1; i < len(w.moments); i++ {
-		changes, err := diff.Compare(w.surfaces[i-1], w.surfaces[i], schemas)
-		if err != nil {
-			return nil, err
-		}
-		stamp(changes, w.moments[i])
-		all = append(all, changes...)
-	}
-	return all, nil
-}
-
-// date gives each net change the time of the last step of its kind.
-func (w walk) date(net []diff.Change) error {
-	type kind struct {
-		diff.Type
-		snapshot.API
-	}
-	steps, err := w.steps(nil)
-	last := map[kind]diff.Change{}
-	for _, step := range steps {
-		last[kind{step.Type, step.API()}] = step
-	}
-	for i := range net {
-		if step, found := last[kind{net[i].Type, net[i].API()}]; found {
-			net[i].Time, net[i].Unconfirmed = step.Time, step.Unconfirmed
-		}
-	}
-	return err
-}
-
 // attachClients names those who called from one window before the first change until now.
 func (p *past) attachClients(document *Changes) error {
 	if len(document.Changes) == 0 {
@@ -204,7 +133,16 @@ func (p *past) attachClients(document *Changes) error {
 			first = change.Time
 		}
 	}
-	evidence, err := p.evidence(first.Add(-p.window), nil)
+	changed := map[string][]*diff.Change{}
+	for i, change := range document.Changes {
+		changed[change.Group] = append(changed[change.Group], &document.Changes[i])
+	}
+	evidence, err := p.evidence(first.Add(-p.window), func(since time.Time) (*snapshot.Tally, error) {
+		// Recent calls on other APIs tell which clients follow discovery.
+		return p.Totals(since, func(api snapshot.API, until time.Time) bool {
+			return p.now.Sub(until) < p.window || slices.ContainsFunc(changed[api.Group], func(c *diff.Change) bool { return c.Affects(api) })
+		})
+	})
 	if err != nil {
 		return err
 	}

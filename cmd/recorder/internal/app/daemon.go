@@ -50,6 +50,6 @@ func (h History) ConfirmedAfter(ctx context.Context, number int, progress Progre
 	if slices.ContainsFunc(progress.Moments, func(m snapshot.Moment) bool { return m.Number == number }) {
 		since = "@" + strconv.Itoa(number)
 	}
-	log, err := h.Log(ctx, "", since, "@"+strconv.Itoa(progress.Confirmed.Number))
+	log, err := h.Log(ctx, LogQuery{Since: since, Until: "@" + strconv.Itoa(progress.Confirmed.Number)})
 	return log.Changes, err
 }

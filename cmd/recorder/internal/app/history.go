@@ -97,12 +97,20 @@ func (p *past) requireObservation() error {
 	return nil
 }
 
-// evidence copies out what is known of use since a time. A nil keep takes the calls on every API.
-func (p *past) evidence(since time.Time, keep func(snapshot.API) bool) (snapshot.Evidence, error) {
+// readCalls is a way to read the calls since a time.
+type readCalls func(since time.Time) (*snapshot.Tally, error)
+
+func (p *past) totals(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, nil) }
+
+// days costs more than totals, and is for charts and for merging further logs.
+func (p *past) days(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }
+
+// evidence copies out what is known of use since a time.
+func (p *past) evidence(since time.Time, calls readCalls) (snapshot.Evidence, error) {
 	evidence := snapshot.Evidence{Window: snapshot.Period{From: since, To: p.now}}
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
-		evidence.Tally, err = p.Calls(since, keep)
+		evidence.Tally, err = calls(since)
 		return err
 	})
 	reads.Go(func() (err error) {

@@ -122,7 +122,11 @@ func (h History) recall(ctx context.Context, target readiness.Target, schemas sn
 			return err
 		}
 		s.cluster, s.timeline = p.Cluster(), p.timeline
-		if s.evidence, err = p.evidence(start, nil); err != nil {
+		calls := p.totals
+		if also != nil || len(sources.AuditLogs) > 0 {
+			calls = p.days
+		}
+		if s.evidence, err = p.evidence(start, calls); err != nil {
 			return err
 		}
 		if s.surface, err = p.newest(); err != nil {
