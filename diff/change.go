@@ -65,4 +65,3 @@ func (c Change) API() snapshot.API { return c.ResourceID().At(c.Version) }
 func (c Change) Minor() bool {
 	return !c.Breaking && (c.Type == Schema || c.Type == PrinterColumns)
 }
-

@@ -65,13 +65,14 @@ func brief(t *testing.T, from, to snapshot.Surface, schemas diff.Schemas) []stri
 		if c.Replacement != "" {
 			line += " use " + c.Replacement
 		}
+		words := strings.Fields(line)
 		for _, detail := range c.Details {
-			line += " [" + detail.Path + "]"
+			words = append(words, "["+detail.Path+"]")
 		}
 		if c.Breaking {
-			line += " !"
+			words = append(words, "!")
 		}
-		lines = append(lines, strings.Join(strings.Fields(line), " "))
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return lines
 }

@@ -46,7 +46,7 @@ func TestACutOffListIsNeverTakenForAShortOne(t *testing.T) {
 	if got, meta, err := namesIn(body); err != nil || !slices.Equal(got, want) || meta.Continue != "next" {
 		t.Fatalf("got %v, %+v, %v", got, meta, err)
 	}
-	for length := range len(body) {
+	for length := range body {
 		if got, _, err := namesIn(body[:length]); err == nil && !slices.Equal(got, want) {
 			t.Errorf("the first %d bytes pass for %v", length, got)
 		}

@@ -36,17 +36,17 @@ func applyCRD(t testing.TB, server *controlplane.APIServer, name string, version
 		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name+"?fieldManager=setup", controlplane.ApplyPatch, []byte("---\n"+body)))(t)
 }
 
-// snapshotUntil takes snapshots until one ends with the exit code wanted and the log has the line.
-func snapshotUntil(t *testing.T, recorder *cli, wantExit int, line string) {
+// snapshotUntil takes snapshots until one is complete and the log has the line.
+func snapshotUntil(t *testing.T, recorder *cli, line string) {
 	t.Helper()
 	for deadline := time.Now().Add(90 * time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		cmd := recorder.command("snapshot", "--surface-only")
 		_ = cmd.Run() // the exit code tells
-		if cmd.ProcessState.ExitCode() == wantExit && slices.Contains(outline(decode[app.Changes](recorder, 0, "log").Changes), line) {
+		if cmd.ProcessState.ExitCode() == 0 && slices.Contains(outline(decode[app.Changes](recorder, 0, "log").Changes), line) {
 			return
 		}
 	}
-	t.Fatalf("no snapshot exited %d with %q in the log:\n%s", wantExit, line, recorder.run(0, "log"))
+	t.Fatalf("no snapshot was complete with %q in the log:\n%s", line, recorder.run(0, "log"))
 }
 
 func TestCRDVersionSets(t *testing.T) {
@@ -81,7 +81,7 @@ func TestCRDVersionSets(t *testing.T) {
 			recorder.run(0, "snapshot", "--surface-only")
 			must(cluster.Client(controlplane.Admin, "setup/1").Do(t.Context(), http.MethodDelete,
 				"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/pans.a.example.com", "", nil))(t)
-			snapshotUntil(t, recorder, 0, "resource-removed pans.a.example.com")
+			snapshotUntil(t, recorder, "resource-removed pans.a.example.com")
 			want := []string{
 				"preferred-version c.example.com", "most-stable-version jugs.c.example.com", "version-removed jugs.c.example.com v1",
 				"storage-version cups.b.example.com", "stored-versions cups.b.example.com",
@@ -129,7 +129,7 @@ func TestAnAggregatedAPIThatIsDownIsUnavailable(t *testing.T) {
 			recorder := newCLI(t, cluster.Kubeconfig(controlplane.Admin))
 			recorder.run(0, "snapshot")
 			down := aggregateMetrics(t, cluster.APIServer)
-			snapshotUntil(t, recorder, 0, "resource-added nodes.metrics.example.com")
+			snapshotUntil(t, recorder, "resource-added nodes.metrics.example.com")
 			recorder.run(0, "snapshot", "--label", "up")
 
 			// The aggregator looks again within a minute, or at once after a restart.
@@ -142,7 +142,7 @@ func TestAnAggregatedAPIThatIsDownIsUnavailable(t *testing.T) {
 			}
 			down.Store(false)
 			controlplane.Check(t, cluster.Upgrade(t.Context(), release))
-			snapshotUntil(t, recorder, 0, "available metrics.example.com v1beta1")
+			snapshotUntil(t, recorder, "available metrics.example.com v1beta1")
 			want := []string{
 				"resource-added pots.a.example.com", "version-added pots.a.example.com v1",
 				"unavailable metrics.example.com v1beta1", "available metrics.example.com v1beta1",
@@ -164,7 +164,7 @@ func TestARestartInventsNoChange(t *testing.T) {
 				applyCRD(t, cluster.APIServer, fmt.Sprintf("pots.g%d.example.com", i), "v1*", "v1beta1")
 			}
 			aggregateMetrics(t, cluster.APIServer)
-			snapshotUntil(t, recorder, 0, "resource-added nodes.metrics.example.com")
+			snapshotUntil(t, recorder, "resource-added nodes.metrics.example.com")
 			recorder.run(0, "snapshot", "--label", "before")
 
 			// Snapshots begin the moment the port opens, long before the server is ready.
@@ -181,7 +181,7 @@ func TestARestartInventsNoChange(t *testing.T) {
 					}
 				}
 			}
-			snapshotUntil(t, recorder, 0, "resource-added nodes.metrics.example.com")
+			snapshotUntil(t, recorder, "resource-added nodes.metrics.example.com")
 			for _, change := range decode[app.Changes](recorder, 0, "log", "--since", "before").Changes {
 				if change.Type != diff.Unavailable && change.Type != diff.Available {
 					t.Errorf("invented: %+v", change)

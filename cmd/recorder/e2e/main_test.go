@@ -20,7 +20,6 @@ var binary string
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "recorder-e2e")
 	if err == nil {
-		defer os.RemoveAll(dir)
 		binary = filepath.Join(dir, "recorder")
 		build := exec.Command("go", "build", "-o", binary, "..")
 		build.Stderr = os.Stderr
@@ -31,6 +30,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	m.Run()
+	_ = os.RemoveAll(dir) // a leftover does not change the result
 }
 
 // cli runs the binary as one user, with a home and a history of its own.

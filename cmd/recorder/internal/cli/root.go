@@ -100,7 +100,7 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
 	root.SetUsageTemplate(usageTemplate(root))
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return withHelp(cmd, err) })
+	root.SetFlagErrorFunc(withHelp)
 	root.PersistentFlags().StringVar(&p.configFile, "config", "", "settings `file` (default: config.yaml here, then in the user's config folder)")
 	for _, name := range []string{"db", "output", "cluster-name", "log-level", "log-format"} {
 		root.PersistentFlags().AddFlag(p.settingFlags.Lookup(name))

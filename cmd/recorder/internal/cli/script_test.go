@@ -61,15 +61,16 @@ func jsonEquals(ts *testscript.TestScript, _ bool, args []string) {
 // a name may end in ! for deprecated, and name:field gives the version a field other than size.
 func writeCRD(ts *testscript.TestScript, _ bool, args []string) {
 	plural := strings.ToLower(args[1]) + "s"
-	text := fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.example.com}\n"+
+	var text strings.Builder
+	fmt.Fprintf(&text, "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.example.com}\n"+
 		"spec:\n  group: example.com\n  scope: Namespaced\n  names: {plural: %[1]s, kind: %s, shortNames: [%.2[1]s]}\n  versions:\n", plural, args[1])
 	for i, version := range args[2:] {
 		version, field, _ := strings.Cut(version+":size", ":")
 		field, _, _ = strings.Cut(field, ":")
-		text += fmt.Sprintf("  - {name: %s, served: true, storage: %v, deprecated: %v, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: string}}}}}\n",
+		fmt.Fprintf(&text, "  - {name: %s, served: true, storage: %v, deprecated: %v, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: string}}}}}\n",
 			strings.TrimSuffix(version, "!"), i == 0, strings.HasSuffix(version, "!"), field)
 	}
-	appendTo(ts, args[0], text)
+	appendTo(ts, args[0], text.String())
 }
 
 // call FILE AGO USER AGENT VERB GROUP/VERSION/RESOURCE appends a request to an audit log.

@@ -152,4 +152,3 @@ func (s *screen) affected(changes []diff.Change) {
 	})
 	s.foldedRoles(folded)
 }
-

@@ -86,7 +86,7 @@ func (s *screen) usages(usages []diff.Usage, standing func(diff.Usage) (ink, str
 	for i, usage := range usages {
 		if i == 0 || usage.API != usages[i-1].API {
 			ink, text := standing(usage)
-			rows = append(rows, row{ink: ink, title: strings.TrimSuffix(usage.API.String()+": "+text, ": ")})
+			rows = append(rows, row{ink: ink, title: strings.TrimSuffix(usage.String()+": "+text, ": ")})
 		}
 		requests, verbs := strconv.FormatUint(usage.Requests, 10), strings.Join(usage.Verbs, " ")
 		if usage.Estimated {

@@ -49,14 +49,16 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	}}}
 	versions := app.Versions{Cluster: hostile, Resources: []diff.Versions{{ResourceID: api.ResourceID(), Served: []string{hostile}}}}
 	for name, write := range map[string]func(io.Writer) error{
-		"report":          func(w io.Writer) error { return render.Report(w, style, report) },
-		"diff":            func(w io.Writer) error { return render.Diff(w, style, changes) },
-		"log":             func(w io.Writer) error { return render.Log(w, style, changes) },
-		"clients":         func(w io.Writer) error { return render.Clients(w, style, app.Clients{Clients: usages}) },
-		"versions":        func(w io.Writer) error { return render.Versions(w, style, versions) },
-		"json":            func(w io.Writer) error { return render.Data(w, render.JSON, report) },
-		"yaml":            func(w io.Writer) error { return render.Data(w, render.YAML, report) },
-		"junit":           func(w io.Writer) error { return render.ReportJUnit(w, report, func(readiness.Finding) bool { return true }) },
+		"report":   func(w io.Writer) error { return render.Report(w, style, report) },
+		"diff":     func(w io.Writer) error { return render.Diff(w, style, changes) },
+		"log":      func(w io.Writer) error { return render.Log(w, style, changes) },
+		"clients":  func(w io.Writer) error { return render.Clients(w, style, app.Clients{Clients: usages}) },
+		"versions": func(w io.Writer) error { return render.Versions(w, style, versions) },
+		"json":     func(w io.Writer) error { return render.Data(w, render.JSON, report) },
+		"yaml":     func(w io.Writer) error { return render.Data(w, render.YAML, report) },
+		"junit": func(w io.Writer) error {
+			return render.ReportJUnit(w, report, func(readiness.Finding) bool { return true })
+		},
 		"sarif":           func(w io.Writer) error { return render.ReportSARIF(w, report, "dev") },
 		"report markdown": func(w io.Writer) error { return render.ReportMarkdown(w, style, report) },
 		"diff markdown":   func(w io.Writer) error { return render.DiffMarkdown(w, style, changes) },
