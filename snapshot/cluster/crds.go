@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"runtime"
@@ -34,8 +35,8 @@ type definitions struct {
 
 // definitions fetches in full only those CRDs that differ from the previous surface's.
 //
-// The API server's cache is trusted to say that nothing has changed, since the server itself
-// serves by that cache. It is never trusted to say what has: a lagging one would invent a rollback.
+// The API server's cache is trusted to say which have not changed, since the server itself
+// serves by that cache. The others are read from etcd: a lagging cache would invent a rollback.
 func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*definitions, error) {
 	found := &definitions{resources: map[snapshot.ResourceID]*snapshot.Resource{}, schemas: snapshot.Schemas{}}
 	for id, resource := range previous.Resources {
@@ -43,25 +44,24 @@ func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*d
 			found.resources[id] = resource
 		}
 	}
-	if len(previous.Resources) > 0 {
-		cached, err := c.revisions(ctx, true)
-		if err != nil || maps.EqualFunc(cached, found.resources, revision.isOf) {
-			return found, err
-		}
-	}
-	current, err := c.revisions(ctx, false)
+	cached := len(previous.Resources) > 0
+	listed, err := c.revisions(ctx, cached)
 	if err != nil {
 		return nil, err
 	}
-	if found.keep(current); len(current)-len(found.resources) > maxSingleFetches {
-		if err := c.listDefinitions(ctx, found); err != nil {
+	changed := found.dropChanged(listed)
+	if len(changed) > maxSingleFetches {
+		// The cache may fill in any CRD that it holds at the revision that etcd names.
+		if cached {
+			listed, err = c.revisions(ctx, false)
+		}
+		if err := cmp.Or(err, c.listDefinitions(ctx, found)); err != nil {
 			return nil, err
 		}
-		found.keep(current)
+		changed = found.dropChanged(listed)
 	}
-	maps.DeleteFunc(current, func(id snapshot.ResourceID, _ revision) bool { return found.resources[id] != nil })
 	var fetches errgroup.Group
-	for id := range current {
+	for _, id := range changed {
 		fetches.Go(func() error {
 			return c.List(ctx, Listing{API: CRDs, Accept: Protobuf, Selectors: ByName(id.String())}, found.add)
 		})
@@ -72,10 +72,6 @@ func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*d
 // revision identifies one state of a CRD.
 type revision struct{ uid, resourceVersion string }
 
-func (r revision) isOf(resource *snapshot.Resource) bool {
-	return r == revision{resource.CRD.UID, resource.CRD.ResourceVersion}
-}
-
 func (c *Client) revisions(ctx context.Context, cached bool) (map[snapshot.ResourceID]revision, error) {
 	revisions := map[snapshot.ResourceID]revision{}
 	err := c.ListMetadata(ctx, Listing{API: CRDs, Cached: cached}, func(meta *metav1.ObjectMeta) {
@@ -84,9 +80,21 @@ func (c *Client) revisions(ctx context.Context, cached bool) (map[snapshot.Resou
 	return revisions, err
 }
 
-// keep drops the CRDs that are not at their current revision.
-func (d *definitions) keep(current map[snapshot.ResourceID]revision) {
-	maps.DeleteFunc(d.resources, func(id snapshot.ResourceID, resource *snapshot.Resource) bool { return !current[id].isOf(resource) })
+// dropChanged names the CRDs on which it and a list disagree, and forgets them.
+func (d *definitions) dropChanged(listed map[snapshot.ResourceID]revision) []snapshot.ResourceID {
+	var changed []snapshot.ResourceID
+	for id := range listed {
+		if d.resources[id] == nil {
+			changed = append(changed, id)
+		}
+	}
+	for id, resource := range d.resources {
+		if listed[id] != (revision{resource.CRD.UID, resource.CRD.ResourceVersion}) {
+			changed = append(changed, id)
+			delete(d.resources, id)
+		}
+	}
+	return changed
 }
 
 func (c *Client) listDefinitions(ctx context.Context, found *definitions) error {
