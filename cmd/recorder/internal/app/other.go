@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -55,7 +54,7 @@ func (h History) other(ctx context.Context, path string) (other, error) {
 
 func savedVersions(path string, text io.Reader) (other, error) {
 	var saved Versions
-	if err := json.NewDecoder(text).Decode(&saved); err != nil || saved.SchemaVersion != 1 || len(saved.Resources) == 0 {
+	if err := decodeSaved(text, &saved); err != nil || saved.SchemaVersion != 1 || len(saved.Resources) == 0 {
 		return other{}, fmt.Errorf("%s is neither a history nor the output of `recorder versions -o json`; save it again", path)
 	}
 	if saved.Only != "" {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -129,8 +128,8 @@ func ReadReport(path string) (Report, error) {
 	}
 	defer file.Close()
 	var report Report
-	if err := json.NewDecoder(files.Text(file)).Decode(&report); err != nil || report.SchemaVersion != 1 || report.Verdict == "" {
-		return Report{}, fmt.Errorf("%s is not a report; save one with `recorder report -o json`", path)
+	if err := decodeSaved(files.Text(file), &report); err != nil || report.SchemaVersion != 1 || report.Verdict == "" {
+		return Report{}, fmt.Errorf("%s is not a report; save one to a file of its own with `recorder report -o json`", path)
 	}
 	return report, nil
 }

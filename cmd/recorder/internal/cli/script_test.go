@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall, "join": join},
 	})
 }
 
@@ -81,6 +81,13 @@ func logCall(ts *testscript.TestScript, _ bool, args []string) {
 	appendTo(ts, args[0], fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
 		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q},"responseStatus":{"code":200},`+
 		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], at.Format("2006-01-02T15:04:05.000000Z")))
+}
+
+// join FILE PART... appends files to another.
+func join(ts *testscript.TestScript, _ bool, args []string) {
+	for _, part := range args[1:] {
+		appendTo(ts, args[0], ts.ReadFile(part))
+	}
 }
 
 func appendTo(ts *testscript.TestScript, name, text string) {
