@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,7 +81,7 @@ func (p *program) daemonConfig() (config daemon.Config, err error) {
 			Listen: s.AuditWebhookListen, CertFile: s.AuditWebhookCertFile, KeyFile: s.AuditWebhookKeyFile,
 			TokenFile: s.AuditWebhookTokenFile, ClientCAFile: s.AuditWebhookClientCAFile,
 		},
-		Notify: daemon.Notify{URL: strings.TrimSpace(s.NotifyURL), Slack: s.NotifyFormat == "slack"},
+		Notify: daemon.Notify{URL: s.NotifyURL, Slack: s.NotifyFormat == "slack"},
 	}
 	if err := cmp.Or(oneOf("--notify-format", s.NotifyFormat, "json", "slack"), p.completeQuestion(&config.Question)); err != nil {
 		return config, err
@@ -90,8 +89,6 @@ func (p *program) daemonConfig() (config daemon.Config, err error) {
 	if config.History, err = p.history(); err != nil {
 		return config, err
 	}
-	// A secret that was made from a file often ends in a line break.
-	config.History.Token = strings.TrimSpace(config.History.Token)
 	config.Cluster, err = p.connect()
 	return config, err
 }

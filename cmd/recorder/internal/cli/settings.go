@@ -94,7 +94,7 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 	err = v.UnmarshalExact(&settings, func(config *mapstructure.DecoderConfig) {
 		config.MatchName = func(key, field string) bool { return strings.EqualFold(strings.ReplaceAll(key, "-", ""), field) }
 		config.DecodeHook = mapstructure.ComposeDecodeHookFunc(
-			decodeDuration, mapstructure.StringToTimeHookFunc(time.DateOnly), mapstructure.StringToWeakSliceHookFunc(","))
+			trimSpace, decodeDuration, mapstructure.StringToTimeHookFunc(time.DateOnly), mapstructure.StringToWeakSliceHookFunc(","))
 	})
 	if err != nil {
 		return settings, fmt.Errorf("bad setting: %w", cmp.Or(errors.Unwrap(err), err))
@@ -123,6 +123,14 @@ func readConfig(v *viper.Viper, named string) (string, error) {
 		return path, err
 	}
 	return "", nil
+}
+
+// trimSpace drops the space after a list's comma, and the line break that ends a secret made from a file.
+func trimSpace(from, _ reflect.Value) (any, error) {
+	if from.Kind() == reflect.String {
+		return strings.TrimSpace(from.String()), nil
+	}
+	return from.Interface(), nil
 }
 
 func decodeDuration(from, to reflect.Value) (any, error) {

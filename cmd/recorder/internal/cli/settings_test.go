@@ -64,3 +64,11 @@ func TestConfigFileAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestSpaceAroundAValueIsDropped(t *testing.T) {
+	t.Setenv("RECORDER_HISTORY_TOKEN", "sesame\n")
+	got := settingsIn(t, "owner: billing, shop\n")
+	if got.HistoryToken != "sesame" || !slices.Equal(got.Owner, []string{"billing", "shop"}) {
+		t.Errorf("the token is %q and the owners are %q", got.HistoryToken, got.Owner)
+	}
+}
