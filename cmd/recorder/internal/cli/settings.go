@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,7 +20,6 @@ import (
 	"recorder/cmd/recorder/internal/render"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
-	"recorder/snapshot/files"
 )
 
 // Settings are what config.yaml can hold. A field's key is its name in kebab case.
@@ -100,29 +97,6 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 		return settings, fmt.Errorf("bad setting: %w", cmp.Or(errors.Unwrap(err), err))
 	}
 	return settings, settings.validate(path)
-}
-
-// readConfig reads the named file, or else the first that exists of the usual ones, and returns its path.
-func readConfig(v *viper.Viper, named string) (string, error) {
-	candidates := []string{named}
-	if named == "" {
-		candidates = []string{"config.yaml"}
-		if folder, err := os.UserConfigDir(); err == nil {
-			candidates = append(candidates, filepath.Join(folder, "recorder", "config.yaml"))
-		}
-	}
-	v.SetConfigType("yaml")
-	for _, path := range candidates {
-		file, err := os.Open(path)
-		if errors.Is(err, fs.ErrNotExist) && named == "" {
-			continue
-		}
-		if err == nil {
-			err = errors.Join(v.ReadConfig(files.Text(file)), file.Close())
-		}
-		return path, err
-	}
-	return "", nil
 }
 
 // trimSpace drops the space after a list's comma, and the line break that ends a secret made from a file.

@@ -54,10 +54,11 @@ func TestConfigFileAsPeopleSaveIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"with a byte-order mark": "\uFEFF" + clean,
-		"by PowerShell":          utf16,
-		"with a document marker": "# mine\n---\n" + clean,
-		"as JSON":                `{"owner-label": "équipe", "window": "2w", "skip": "audit"}`,
+		"with a byte-order mark":   "\uFEFF" + clean,
+		"by PowerShell":            utf16,
+		"with a document marker":   "# mine\n---\n" + clean,
+		"with a marker at the end": clean + "---\n",
+		"as JSON":                  `{"owner-label": "équipe", "window": "2w", "skip": "audit"}`,
 	} {
 		if d := cmp.Diff(want, settingsIn(t, text)); d != "" {
 			t.Errorf("%s: %s", name, d)
@@ -70,5 +71,12 @@ func TestSpaceAroundAValueIsDropped(t *testing.T) {
 	got := settingsIn(t, "owner: billing, shop\n")
 	if got.HistoryToken != "sesame" || !slices.Equal(got.Owner, []string{"billing", "shop"}) {
 		t.Errorf("the token is %q and the owners are %q", got.HistoryToken, got.Owner)
+	}
+}
+
+func TestValuesThatLookLikeNumbersStayAsWritten(t *testing.T) {
+	got := settingsIn(t, "cluster-name: 1.30\nnamespace: [007, true]\nwaivers: [{id: 1234567890e1, reason: r, until: 2030-01-31}]\n")
+	if d := cmp.Diff([]string{"1.30", "007", "true", "1234567890e1"}, slices.Concat([]string{got.ClusterName}, got.Namespace, []string{got.Waivers[0].ID})); d != "" {
+		t.Error(d)
 	}
 }
