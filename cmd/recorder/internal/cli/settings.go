@@ -91,7 +91,7 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 	err = v.UnmarshalExact(&settings, func(config *mapstructure.DecoderConfig) {
 		config.MatchName = func(key, field string) bool { return strings.EqualFold(strings.ReplaceAll(key, "-", ""), field) }
 		config.DecodeHook = mapstructure.ComposeDecodeHookFunc(
-			trimSpace, decodeDuration, mapstructure.StringToTimeHookFunc(time.DateOnly), mapstructure.StringToWeakSliceHookFunc(","))
+			trimSpace, decodeDuration, decodeDate, mapstructure.StringToWeakSliceHookFunc(","))
 	})
 	if err != nil {
 		return settings, fmt.Errorf("bad setting: %w", cmp.Or(errors.Unwrap(err), err))
@@ -112,6 +112,17 @@ func decodeDuration(from, to reflect.Value) (any, error) {
 		return app.ParseDuration(fmt.Sprint(from.Interface()))
 	}
 	return from.Interface(), nil
+}
+
+func decodeDate(from, to reflect.Value) (any, error) {
+	if from.Kind() != reflect.String || to.Type() != reflect.TypeFor[time.Time]() {
+		return from.Interface(), nil
+	}
+	date, err := time.Parse(time.DateOnly, from.String())
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a date; write it like 2030-01-31", from.String())
+	}
+	return date, nil
 }
 
 var skippable = []snapshot.Source{
