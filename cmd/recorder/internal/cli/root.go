@@ -154,6 +154,12 @@ func optional(args []string) string {
 }
 
 func (p *program) setUp(cmd *cobra.Command) (err error) {
+	// An unset shell variable would otherwise give the verdict on another target, or act on another history.
+	for _, name := range []string{"target", "like", "db"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
 	if p.settings, err = loadSettings(p.settingFlags, p.configFile); err != nil {
 		return err
 	}
