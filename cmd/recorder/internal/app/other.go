@@ -21,6 +21,8 @@ type other struct {
 	surface snapshot.Surface
 	// schemas is nil for a saved file, which has none.
 	schemas snapshot.Schemas
+	// unread is what the newest observation of a history could not read.
+	unread []string
 }
 
 func (h History) other(ctx context.Context, path string) (other, error) {
@@ -42,7 +44,7 @@ func (h History) other(ctx context.Context, path string) (other, error) {
 		if err := p.requireObservation(); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		found.name = p.name
+		found.name, found.unread = p.name, p.timeline.Newest().Unread
 		found.surface, err = p.newest()
 		for _, resource := range found.surface.Resources {
 			err = cmp.Or(err, p.copySchemas(resource, found.schemas))
@@ -79,6 +81,10 @@ func (h History) Against(ctx context.Context, path, at string) (changes Changes,
 			return err
 		}
 		changes = newChanges(p.name, describe(place.Moment), other.name+" in "+path)
+		if place.early {
+			changes.Notes, changes.Incomplete = append(changes.Notes, "The history starts later than asked, so this compares its first observation."), true
+		}
+		changes.noteUnknown(place.Unread, other.unread)
 		if other.schemas == nil {
 			surface = diff.Outline(surface)
 			changes.Notes = append(changes.Notes, "Saved versions hold no schemas, subresources or columns; compare two histories for those.")
@@ -108,9 +114,7 @@ func DiffFiles(ctx context.Context, from, to string, stdin io.Reader) (Changes, 
 		return Changes{}, err
 	}
 	changes := newChanges("files", from, to)
-	for _, unread := range slices.Concat(before.Unread, after.Unread) {
-		changes.Notes, changes.Incomplete = append(changes.Notes, "Unknown: "+unread+"."), true
-	}
+	changes.noteUnknown(before.Unread, after.Unread)
 	before.Surface.CarryOver(snapshot.Surface{})
 	after.Surface.CarryOver(before.Surface)
 	schemas := snapshot.Schemas{}
@@ -118,4 +122,11 @@ func DiffFiles(ctx context.Context, from, to string, stdin io.Reader) (Changes, 
 	maps.Copy(schemas, after.Schemas)
 	err = changes.compare(before.Surface, after.Surface, schemas)
 	return changes, err
+}
+
+// noteUnknown marks a comparison as incomplete if a part of either side could not be read.
+func (c *Changes) noteUnknown(from, to []string) {
+	for _, unread := range slices.Concat(from, to) {
+		c.Notes, c.Incomplete = append(c.Notes, "Unknown: "+unread+"."), true
+	}
 }
