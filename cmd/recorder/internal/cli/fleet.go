@@ -29,8 +29,7 @@ if it cannot be read, or if an expected cluster has none.`,
 		Annotations: map[string]string{extraFormats: "markdown"},
 		Args:        arguments(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			failOn := p.settings.FailOn
-			if err := oneOf("--fail-on", failOn, "blocker", "warning", "none"); err != nil {
+			if err := p.settings.checkFailOn(); err != nil {
 				return err
 			}
 			for i, name := range expected {
@@ -49,6 +48,7 @@ if it cannot be read, or if an expected cluster has none.`,
 			} else {
 				err = emit(p, fleet, render.Fleet)
 			}
+			failOn := p.settings.FailOn
 			return cmp.Or(err, outcome(failOn != "none" && fleet.HasNew(readiness.Severity(failOn)), fleet.Covered()))
 		},
 	}

@@ -95,7 +95,7 @@ func (p *program) completeQuestion(question *app.Question) error {
 	s := p.settings
 	question.Stdin, question.Skip = p.In, s.Skip
 	question.Policy = readiness.Policy{OwnerLabel: s.OwnerLabel, Namespaces: s.Namespace, Owners: s.Owner, Exclude: s.Exclude, Waivers: s.Waivers}
-	return oneOf("--fail-on", s.FailOn, "blocker", "warning", "none")
+	return s.checkFailOn()
 }
 
 // verdict prints a report and turns it into an exit code.

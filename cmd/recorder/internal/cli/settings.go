@@ -148,6 +148,10 @@ func (s Settings) validate(path string) error {
 	return nil
 }
 
+func (s Settings) checkFailOn() error {
+	return oneOf("--fail-on", s.FailOn, "blocker", "warning", "none")
+}
+
 func oneOf[S ~string](flag string, value S, allowed ...S) error {
 	if slices.Contains(allowed, value) {
 		return nil
