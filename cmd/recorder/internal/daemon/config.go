@@ -31,7 +31,7 @@ type Config struct {
 	// Retention is how long calls are kept. Zero means for ever.
 	Retention time.Duration
 
-	// AuditLogs are files, folders, patterns, or "-" for Stdin.
+	// AuditLogs are files, folders, or "-" for Stdin.
 	AuditLogs []string
 	Stdin     io.Reader
 	Webhook   Webhook

@@ -71,7 +71,7 @@ func newMetrics(d *daemon) *metrics {
 	}
 	add.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": d.Version}}).Set(1)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "history_writable", Help: "0 while the history cannot be written."},
-		func() float64 { return float64(count(d.unwritable.Load() == 0)) })
+		func() float64 { return float64(oneIf(d.unwritable.Load() == 0)) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "history_bytes", Help: "Size of the history's file."}, func() float64 {
 		if info, err := os.Stat(d.History.Path); err == nil {
 			return float64(info.Size())
@@ -110,7 +110,7 @@ func (r *readinessMetrics) set(report app.Report, clients []diff.Usage) {
 	}
 	for _, verdict := range []readiness.Verdict{readiness.Ready, readiness.Blocked, readiness.Incomplete} {
 		gauges = append(gauges, gauge("verdict", "1 for the verdict on the next minor release.",
-			prometheus.Labels{"target": report.Target, "verdict": string(verdict)}, float64(count(report.Verdict == verdict))))
+			prometheus.Labels{"target": report.Target, "verdict": string(verdict)}, float64(oneIf(report.Verdict == verdict))))
 	}
 	for _, coverage := range report.Coverage {
 		gauges = append(gauges, gauge("source_state", "1 for the state of a source's coverage.",
@@ -134,7 +134,7 @@ func clientGauges(clients []diff.Usage) []prometheus.Metric {
 	}
 	// An API that was never served is told by its lack of a removal, and gives way to the real ones.
 	madeUp := func(api snapshot.API) int32 {
-		return count(byAPI[api][0].Status == diff.NotServed && byAPI[api][0].RemovedIn == 0)
+		return oneIf(byAPI[api][0].Status == diff.NotServed && byAPI[api][0].RemovedIn == 0)
 	}
 	apis := slices.SortedFunc(maps.Keys(byAPI), func(a, b snapshot.API) int {
 		return cmp.Or(cmp.Compare(madeUp(a), madeUp(b)), len(byAPI[b])-len(byAPI[a]), a.Compare(b))

@@ -68,7 +68,7 @@ func (o *observer) observe(ctx context.Context) {
 		return
 	}
 	now := o.History.Now().UTC() // by the wall clock, which also runs while the machine sleeps
-	o.metrics.reachable.Set(float64(count(err == nil || errors.Is(err, store.ErrUnwritable) || errors.Is(err, cluster.ErrMixedServers))))
+	o.metrics.reachable.Set(float64(oneIf(err == nil || errors.Is(err, store.ErrUnwritable) || errors.Is(err, cluster.ErrMixedServers))))
 	if !o.lastSeen.IsZero() && (err != nil || !o.gap.IsZero() || now.Sub(o.lastSeen) > o.PollInterval+stall) {
 		o.gap = o.gap.Join(snapshot.Period{From: o.lastSeen, To: now})
 	}

@@ -35,7 +35,7 @@ const mostSlackLines, mostSlackLine = 12, 200
 
 func slackMessageOf(n news) slackMessage {
 	changes := slices.Clone(n.Changes)
-	rank := func(c diff.Change) int32 { return 2*count(c.Type != diff.Release) + count(!c.Breaking) }
+	rank := func(c diff.Change) int32 { return 2*oneIf(c.Type != diff.Release) + oneIf(!c.Breaking) }
 	slices.SortStableFunc(changes, func(a, b diff.Change) int { return cmp.Compare(rank(a), rank(b)) })
 	var changed, blocking []string
 	for _, change := range changes {

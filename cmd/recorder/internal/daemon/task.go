@@ -57,7 +57,7 @@ func (t *task) note(ctx context.Context, err error) {
 		d.abort(fatal{err})
 		return
 	}
-	d.unwritable.Add(count(errors.Is(err, store.ErrUnwritable)) - count(errors.Is(t.failure, store.ErrUnwritable)))
+	d.unwritable.Add(oneIf(errors.Is(err, store.ErrUnwritable)) - oneIf(errors.Is(t.failure, store.ErrUnwritable)))
 	if err != nil {
 		d.metrics.failures.WithLabelValues(string(t.name)).Inc()
 	}
@@ -69,45 +69,9 @@ func (t *task) note(ctx context.Context, err error) {
 	t.failure = err
 }
 
-func count(holds bool) int32 {
+func oneIf(holds bool) int32 {
 	if holds {
 		return 1
 	}
 	return 0
-}
-
-// signal wakes one task. Raises that it has not yet seen count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-func (s signal) clear() {
-	select {
-	case <-s:
-	default:
-	}
-}
-
-// await reports whether the signal came before the timeout and the end of ctx.
-func (s signal) await(ctx context.Context, timeout time.Duration) bool {
-	select {
-	case <-s:
-		return true
-	case <-time.After(timeout):
-	case <-ctx.Done():
-	}
-	return false
-}
-
-// sleep reports whether ctx is still alive afterwards.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	signal(nil).await(ctx, duration)
-	return ctx.Err() == nil
 }
