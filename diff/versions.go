@@ -72,7 +72,7 @@ func Summarize(surface snapshot.Surface, scan snapshot.Scan) []Versions {
 }
 
 // Restore turns saved Versions back into a surface. It has no schemas, subresources or columns.
-func Restore(release snapshot.Release, rows []Versions) snapshot.Surface {
+func Restore(release snapshot.Release, rows []Versions, unavailable []snapshot.GroupVersion) snapshot.Surface {
 	surface := snapshot.NewSurface()
 	surface.Release = release
 	for _, row := range rows {
@@ -93,10 +93,14 @@ func Restore(release snapshot.Release, rows []Versions) snapshot.Surface {
 			}
 		}
 	}
+	for _, gv := range unavailable {
+		surface.MarkUnavailable(gv)
+	}
+	surface.CarryOver(snapshot.Surface{})
 	return surface
 }
 
 // Outline strips a surface of all that Restore would lack, so that the two can be compared.
 func Outline(surface snapshot.Surface) snapshot.Surface {
-	return Restore(surface.Release, Summarize(surface, snapshot.Scan{}))
+	return Restore(surface.Release, Summarize(surface, snapshot.Scan{}), surface.Unavailable())
 }

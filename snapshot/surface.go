@@ -49,6 +49,17 @@ func (s Surface) OfferedFirst(id ResourceID) string {
 	return s.Resources[id].MostStable()
 }
 
+// Unavailable lists the group versions that could not be read.
+func (s Surface) Unavailable() []GroupVersion {
+	unavailable := []GroupVersion{}
+	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
+		for _, version := range s.Groups[name].Unavailable {
+			unavailable = append(unavailable, GroupVersion{Group: name, Version: version})
+		}
+	}
+	return unavailable
+}
+
 // Group is an API group. The core group's name is empty.
 type Group struct {
 	Name string `json:"name"`

@@ -62,6 +62,7 @@ func (a *assessment) report(findings []Finding) Report {
 	policy.assignOwners(findings, a.Evidence.Scan.Namespaces)
 	// Waivers come before narrowing, so that one team's report does not call another's waivers unused.
 	unused := policy.waive(findings, a.Evidence.Window.To)
+	blockers := Report{Findings: findings}.Count(Blocker)
 	findings = append(append([]Finding{}, policy.narrow(findings)...), unused...)
 	policy.markKnown(findings)
 	slices.SortFunc(findings, compareFindings)
@@ -71,7 +72,10 @@ func (a *assessment) report(findings []Finding) Report {
 		Scope: policy.scope(), Verdict: Ready, Findings: findings,
 		Coverage: append([]snapshot.Coverage{}, a.Coverage...), NotJudged: []NotJudged{},
 	}
-	report.Coverage = append(report.Coverage, a.Target.cover(a.now)...)
+	report.Coverage = append(append(report.Coverage, a.Target.cover(a.now)...), a.coverScope()...)
+	if hidden := blockers - report.Count(Blocker); hidden > 0 {
+		report.Scope += ", which leaves out " + snapshot.Count(hidden, "blocker")
+	}
 	for _, api := range slices.Sorted(maps.Keys(a.notJudged)) {
 		report.NotJudged = append(report.NotJudged, NotJudged{api, a.notJudged[api]})
 	}

@@ -20,6 +20,8 @@ type Target struct {
 	// Like is a cluster that is already upgraded, and LikeName what to call it.
 	Like     *snapshot.Surface
 	LikeName string
+	// LikeUnread is what could not be read there.
+	LikeUnread []string
 }
 
 func (t Target) String() string {

@@ -39,9 +39,6 @@ func (e *StatusError) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Mess
 // IsForbidden reports whether the credentials lack a right.
 func IsForbidden(err error) bool { return hasCode(err, http.StatusForbidden) }
 
-// IsNotFound reports whether the server answered 404.
-func IsNotFound(err error) bool { return hasCode(err, http.StatusNotFound) }
-
 func hasCode(err error, code int) bool {
 	status, ok := errors.AsType[*StatusError](err)
 	return ok && status.Code == code

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -55,6 +56,9 @@ func (h History) Prune(ctx context.Context, before string, dryRun bool) (Pruned,
 		pruned.Before, err = p.start(before)
 		return err
 	})
+	if err == nil && pruned.Before.After(h.Now()) {
+		return pruned, fmt.Errorf("--before %s lies in the future, so everything would go; give a time in the past, such as 52w", before)
+	}
 	if err == nil {
 		pruned.Pruned, err = store.Prune(ctx, h.Path, store.PruneOptions{Before: pruned.Before, DryRun: dryRun, Settling: h.Settling})
 	}

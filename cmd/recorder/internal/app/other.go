@@ -21,7 +21,7 @@ type other struct {
 	surface snapshot.Surface
 	// schemas is nil for a saved file, which has none.
 	schemas snapshot.Schemas
-	// unread is what the newest observation of a history could not read.
+	// unread is what the newest observation could not read.
 	unread []string
 }
 
@@ -62,7 +62,7 @@ func savedVersions(path string, text io.Reader) (other, error) {
 	if saved.Only != "" {
 		return other{}, fmt.Errorf("%s holds only %s, so all else would seem removed; save `recorder versions -o json` with no resource", path, saved.Only)
 	}
-	return other{name: cmp.Or(saved.Cluster, path), surface: diff.Restore(saved.Release, saved.Resources)}, nil
+	return other{name: cmp.Or(saved.Cluster, path), surface: diff.Restore(saved.Release, saved.Resources, saved.Unavailable), unread: saved.Unread}, nil
 }
 
 // Against gives what would change if this cluster, at a REF, became like another.

@@ -84,7 +84,7 @@ func (h History) target(ctx context.Context, q Question, schemas snapshot.Schema
 		if err != nil {
 			return target, err
 		}
-		target.Like, target.LikeName = &other.surface, other.name
+		target.Like, target.LikeName, target.LikeUnread = &other.surface, other.name, other.unread
 		maps.Copy(schemas, other.schemas)
 	}
 	if len(q.CRDs) == 0 {

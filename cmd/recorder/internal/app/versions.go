@@ -17,7 +17,10 @@ type Versions struct {
 	// Only is the name that the resources were narrowed to, if any.
 	Only      string          `json:"only,omitempty"`
 	Resources []diff.Versions `json:"resources"`
-	Notes     []string        `json:"notes"`
+	// Unread says in words what the observation could not read, and Unavailable names the group versions among that.
+	Unread      []string                `json:"unread"`
+	Unavailable []snapshot.GroupVersion `json:"unavailable"`
+	Notes       []string                `json:"notes"`
 }
 
 // Versions describes the resources that answer to a name, or all, at a REF.
@@ -36,6 +39,10 @@ func (h History) Versions(ctx context.Context, resource, at string) (versions Ve
 			return err
 		}
 		versions = Versions{Document: NewDocument(), Cluster: p.name, At: describe(place.Moment), Release: surface.Release, Only: resource, Notes: []string{}}
+		versions.Unread, versions.Unavailable = listOf(place.Unread), surface.Unavailable()
+		for _, unread := range place.Unread {
+			versions.Notes = append(versions.Notes, "Unknown: "+unread+".")
+		}
 		if place.early {
 			versions.Notes = append(versions.Notes, "The history starts later than asked, so this is its first observation.")
 		}
