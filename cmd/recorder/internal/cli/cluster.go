@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,8 +58,19 @@ func (p *program) connect() (*cluster.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	// On the same machine or in the cluster, gzip costs the API server more time than it saves.
+	config.DisableCompression = config.DisableCompression || isNearby(config.Host)
 	config.UserAgent = diff.Agent + "/" + Version()
 	return cluster.New(config, cmp.Or(p.settings.ClusterName, name, "in-cluster"))
+}
+
+func isNearby(server string) bool {
+	address, err := url.Parse(server)
+	if err != nil {
+		return false
+	}
+	host := address.Hostname()
+	return host == "localhost" || net.ParseIP(host).IsLoopback() || host == os.Getenv("KUBERNETES_SERVICE_HOST")
 }
 
 // logTraffic says what a command cost the API server.
