@@ -44,21 +44,23 @@ func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*d
 			found.resources[id] = resource
 		}
 	}
-	cached := len(previous.Resources) > 0
-	listed, err := c.revisions(ctx, cached)
-	if err != nil {
-		return nil, err
-	}
-	changed := found.dropChanged(listed)
-	if len(changed) > maxSingleFetches {
-		// The cache may fill in any CRD that it holds at the revision that etcd names.
-		if cached {
-			listed, err = c.revisions(ctx, false)
-		}
-		if err := cmp.Or(err, c.listDefinitions(ctx, found)); err != nil {
+	var changed []snapshot.ResourceID
+	if len(previous.Resources) > 0 {
+		cached, err := c.revisions(ctx, true)
+		if err != nil {
 			return nil, err
 		}
-		changed = found.dropChanged(listed)
+		changed = found.dropChanged(cached)
+	}
+	if len(previous.Resources) == 0 || len(changed) > maxSingleFetches {
+		// The cache may fill in any CRD that it holds at the revision that etcd names.
+		var filling errgroup.Group
+		filling.Go(func() error { return c.listDefinitions(ctx, found) })
+		current, err := c.revisions(ctx, false)
+		if err := cmp.Or(err, filling.Wait()); err != nil {
+			return nil, err
+		}
+		changed = found.dropChanged(current)
 	}
 	var fetches errgroup.Group
 	for _, id := range changed {
