@@ -104,7 +104,7 @@ func (s Surface) Withdraw(gv GroupVersion) {
 		return append([]string(nil), kept...) // nil if empty, as after a round trip through the store
 	}
 	group := s.Groups[gv.Group]
-	group.Versions, group.Unavailable = without(group.Versions), without(group.Unavailable)
+	group.Versions, group.Unavailable, group.Unseen = without(group.Versions), without(group.Unavailable), without(group.Unseen)
 	s.Groups[gv.Group] = group
 	if len(group.Versions) == 0 {
 		delete(s.Groups, gv.Group)

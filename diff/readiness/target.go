@@ -64,21 +64,17 @@ func resemble(surface, other snapshot.Surface) {
 	if other.Release.Minor != 0 {
 		surface.Release = other.Release
 		for id, resource := range surface.Resources {
-			if isBuiltIn(resource) {
+			if lifecycle.IsBuiltIn(resource) {
 				delete(surface.Resources, id)
 				groups[id.Group] = true
 			}
 		}
 	}
 	for id, resource := range other.Resources {
-		if blank || isBuiltIn(resource) || surface.Resources[id] != nil {
+		if blank || lifecycle.IsBuiltIn(resource) || surface.Resources[id] != nil {
 			surface.Resources[id] = resource
 			groups[id.Group] = true
 		}
 	}
 	surface.Regroup(groups)
-}
-
-func isBuiltIn(resource *snapshot.Resource) bool {
-	return resource.CRD == nil && lifecycle.HasGroup(resource.Group)
 }

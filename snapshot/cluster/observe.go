@@ -122,7 +122,7 @@ func (c *Client) confirm(ctx context.Context, l look, offered map[snapshot.API]s
 func builtIn(surface snapshot.Surface) map[snapshot.API]string {
 	served := map[snapshot.API]string{}
 	for id, resource := range surface.Resources {
-		if resource.CRD == nil && lifecycle.HasGroup(id.Group) {
+		if lifecycle.IsBuiltIn(resource) {
 			for _, version := range resource.Versions {
 				served[id.At(version.Name)] = strings.Join(version.Subresources, " ")
 			}

@@ -103,17 +103,14 @@ func (l *look) keepDefinitions() {
 // noteUnavailable names what could not be read. An aggregated API may stay down,
 // so only the API server's own groups are worth asking for again.
 func (l *look) noteUnavailable() {
-	for _, name := range slices.Sorted(maps.Keys(l.Surface.Groups)) {
-		for _, version := range l.Surface.Groups[name].Unavailable {
-			gv := snapshot.GroupVersion{Group: name, Version: version}
-			local := slices.Contains(l.services, apiService{GroupVersion: gv, local: true})
-			if local && l.isLeftOver(gv) {
-				l.Surface.Withdraw(gv)
-				continue
-			}
-			l.unsettled = l.unsettled || local
-			l.Unread = append(l.Unread, gv.String()+": unavailable")
+	for _, gv := range l.Surface.Unavailable() {
+		local := slices.Contains(l.services, apiService{GroupVersion: gv, local: true})
+		if local && l.isLeftOver(gv) {
+			l.Surface.Withdraw(gv)
+			continue
 		}
+		l.unsettled = l.unsettled || local
+		l.Unread = append(l.Unread, gv.String()+": unavailable")
 	}
 }
 

@@ -72,6 +72,11 @@ func Versions(id snapshot.ResourceID) []Entry {
 // HasGroup reports whether a group is, or once was, built in.
 func HasGroup(group string) bool { return len(inGroup(group)) > 0 }
 
+// IsBuiltIn reports whether a resource comes with Kubernetes, and not from a CRD or an aggregated API.
+func IsBuiltIn(resource *snapshot.Resource) bool {
+	return resource.CRD == nil && HasGroup(resource.Group)
+}
+
 func find(group string, matches func(*Entry) bool) (Entry, bool) {
 	entries := inGroup(group)
 	for i := range entries {

@@ -103,12 +103,5 @@ func withdrawIfEmpty(surface snapshot.Surface, gv snapshot.GroupVersion) {
 			return
 		}
 	}
-	group := surface.Groups[gv.Group]
-	for _, versions := range []*[]string{&group.Versions, &group.Unavailable, &group.Unseen} {
-		*versions = slices.DeleteFunc(slices.Clone(*versions), func(version string) bool { return version == gv.Version })
-	}
-	surface.Groups[gv.Group] = group
-	if len(group.Versions) == 0 {
-		delete(surface.Groups, gv.Group)
-	}
+	surface.Withdraw(gv)
 }
