@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"strings"
 )
 
@@ -33,7 +32,7 @@ func (id ResourceID) At(version string) API {
 
 // Compare orders by group, then by plural.
 func (id ResourceID) Compare(other ResourceID) int {
-	return cmp.Or(cmp.Compare(id.Group, other.Group), cmp.Compare(id.Name, other.Name))
+	return compareNames(id.Group, other.Group, id.Name, other.Name)
 }
 
 // API is one version of one resource: what a client calls.
@@ -115,5 +114,5 @@ func (n ObjectName) String() string {
 
 // Compare orders by namespace, then by name.
 func (n ObjectName) Compare(other ObjectName) int {
-	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name))
+	return compareNames(n.Namespace, other.Namespace, n.Name, other.Name)
 }

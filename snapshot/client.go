@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // Client is a user name and the product part of its user agent.
 type Client struct {
@@ -13,7 +10,7 @@ type Client struct {
 
 // Compare orders by user, then by agent.
 func (c Client) Compare(other Client) int {
-	return cmp.Or(cmp.Compare(c.User, other.User), cmp.Compare(c.Agent, other.Agent))
+	return compareNames(c.User, other.User, c.Agent, other.Agent)
 }
 
 // Build is one build of a client: its user name and its whole user agent.
@@ -33,5 +30,5 @@ func (b Build) Client() Client {
 
 // Compare orders by user, then by user agent.
 func (b Build) Compare(other Build) int {
-	return cmp.Or(cmp.Compare(b.User, other.User), cmp.Compare(b.UserAgent, other.UserAgent))
+	return compareNames(b.User, other.User, b.UserAgent, other.UserAgent)
 }

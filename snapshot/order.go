@@ -12,6 +12,14 @@ func CompareVersions(a, b string) int {
 	return version.CompareKubeAwareVersionStrings(b, a)
 }
 
+// compareNames orders by a and b, and only if they are equal reads thenA and thenB.
+func compareNames(a, b, thenA, thenB string) int {
+	if order := strings.Compare(a, b); order != 0 {
+		return order
+	}
+	return strings.Compare(thenA, thenB)
+}
+
 // IsGA reports whether a version is named like v1 or v2.
 func IsGA(name string) bool {
 	digits, ok := strings.CutPrefix(name, "v")

@@ -59,7 +59,9 @@ func flag(set bool, value uint64) uint64 {
 // encode lays out rows, which are grouped by API, as two compressed streams. Counts are in
 // the first and request ids in the second, which most reads never decompress.
 func (s segment) encode(rows []*snapshot.Calls) ([]byte, error) {
-	var summary, detail, apiSummary, apiDetail, scratch encoder
+	const usualRow = 128
+	summary, detail := make(encoder, 0, usualRow*len(rows)), encoder{}
+	var apiSummary, apiDetail, scratch encoder
 	for i, row := range rows {
 		apiSummary.text(row.Build.User)
 		apiSummary.text(row.Build.UserAgent)

@@ -19,11 +19,8 @@ const (
 // AddTally merges calls and their coverage into the history. Adding the same
 // events again changes no answer. now is the wall clock, by which days are sealed.
 func (w *Writer) AddTally(tally *snapshot.Tally, now time.Time) error {
-	days := byDay(tally)
-	for _, number := range slices.Sorted(maps.Keys(days)) {
-		if err := w.putSegment(days[number], false, now); err != nil {
-			return err
-		}
+	if err := w.putDays(tally, now); err != nil {
+		return err
 	}
 	w.head.Audit.Merge(tally.Coverage)
 	return w.tidy(now, newestOfPile)

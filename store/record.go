@@ -200,18 +200,22 @@ func (w *Writer) change(fn func() error) error {
 	})
 }
 
-// The coders are costly to make, safe to share, and fail only on invalid options.
+// The coders are costly to make, and fail only on invalid options. An encoder serves one goroutine at a time.
 var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
+	compressors = sync.Pool{New: func() any {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
 		return encoder
-	})
+	}}
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<30))
 		return decoder
 	})
 )
 
-func compress(to, data []byte) []byte { return compressor().EncodeAll(data, to) }
+func compress(to, data []byte) []byte {
+	compressor := compressors.Get().(*zstd.Encoder)
+	defer compressors.Put(compressor)
+	return compressor.EncodeAll(data, to)
+}
 
 func decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }

@@ -2,8 +2,12 @@ package store
 
 import (
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
 )
@@ -42,26 +46,50 @@ func (s segment) daysSince(since time.Time) int {
 
 // putSegment stores a tally, unless it is empty.
 func (w *Writer) putSegment(tally *snapshot.Tally, sealed bool, written time.Time) error {
-	rows := tally.Rows()
-	if len(rows) == 0 {
+	if tally.Len() == 0 {
 		return nil
 	}
-	var span snapshot.Period
-	for _, row := range rows {
-		if !wellFormed(row.Days) {
-			return fmt.Errorf("the calls of %q on %q are not whole days since 1970, in order", row.Build.User, row.API)
-		}
-		span = span.Join(row.Days[0].Period).Join(row.Days[len(row.Days)-1].Period)
-	}
-	s := segment{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed, Written: written.UTC()}
-	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
-		return fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
-	}
-	payload, err := s.encode(rows)
+	s, payload, err := newSegment(tally.Rows(), sealed, written)
 	if err != nil {
 		return err
 	}
 	return w.putEncoded(s, payload)
+}
+
+// putDays stores each day of a tally as an open segment.
+func (w *Writer) putDays(tally *snapshot.Tally, written time.Time) error {
+	days := byDay(tally.Rows())
+	segments, payloads := make([]segment, len(days)), make([][]byte, len(days))
+	var work errgroup.Group
+	work.SetLimit(runtime.GOMAXPROCS(0))
+	for i, number := range slices.Sorted(maps.Keys(days)) {
+		work.Go(func() (err error) {
+			segments[i], payloads[i], err = newSegment(cappedDay(days[number]), false, written)
+			return err
+		})
+	}
+	err := work.Wait()
+	for i := 0; i < len(segments) && err == nil; i++ {
+		err = w.putEncoded(segments[i], payloads[i])
+	}
+	return err
+}
+
+// newSegment encodes one or more rows, which are in order.
+func newSegment(rows []*snapshot.Calls, sealed bool, written time.Time) (s segment, payload []byte, err error) {
+	var span snapshot.Period
+	for _, row := range rows {
+		if !wellFormed(row.Days) {
+			return s, nil, fmt.Errorf("the calls of %q on %q are not whole days since 1970, in order", row.Build.User, row.API)
+		}
+		span = span.Join(snapshot.Period{From: row.Days[0].From, To: row.Days[len(row.Days)-1].To})
+	}
+	s = segment{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed, Written: written.UTC()}
+	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
+		return s, nil, fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
+	}
+	payload, err = s.encode(rows)
+	return s, payload, err
 }
 
 func wellFormed(days []snapshot.Day) bool {

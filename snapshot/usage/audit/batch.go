@@ -29,7 +29,7 @@ func newBatch(tally *snapshot.Tally) *batch {
 func (b *batch) add(calls []call) {
 	for i := range calls {
 		c := &calls[i]
-		if len(c.row) == 0 {
+		if len(c.row) == 0 || i+1 < len(calls) && calls[i+1].absorb(c) {
 			continue
 		}
 		row, received := b.row(c.row), time.UnixMicro(c.micros).UTC()

@@ -25,6 +25,7 @@ type call struct {
 	row             []byte
 	namespace, name []byte
 	cluster         []byte
+	spelling        int
 	micros          int64
 	id              snapshot.RequestID
 	verb            snapshot.Verbs
@@ -38,6 +39,17 @@ type call struct {
 	// provesReads is set if a log that leaves reads out would not hold this call.
 	provesReads bool
 }
+
+// absorb takes in an earlier stage of the same request, if counting both would be no different.
+func (c *call) absorb(earlier *call) bool {
+	if !earlier.spelled(c.spelling) || len(c.row) == 0 || c.id != earlier.id || c.micros != earlier.micros || earlier.deprecated || earlier.onObject && !c.onObject {
+		return false
+	}
+	c.outcome |= earlier.outcome
+	return true
+}
+
+func (c *call) spelled(spelling int) bool { return spelling != 0 && c.spelling == spelling }
 
 // emit keeps the event of a whole record, which began at start. A record of another kind of log is passed over.
 func (p *parser) emit(e *event, start int) {
@@ -68,6 +80,7 @@ func (p *parser) emit(e *event, start int) {
 
 func (p *parser) unwrap(e *event) {
 	shape := e.shape
+	e.request = request{}
 	e.fault = p.within(e.wrapped, func() {
 		for more := p.enterEvent(e); more; more = p.more('}') {
 			if key := p.key(); string(key) == "logEvents" { // a delivery does not nest
@@ -89,9 +102,13 @@ func (p *parser) add(e *event, micros int64) {
 	if len(e.resource) == 0 || len(e.version) == 0 {
 		return
 	}
-	c.row = p.pack(e.user, e.agent, e.group, e.version, e.resource)
-	c.namespace, c.name, c.deprecated = e.namespace, e.name, e.deprecated
-	c.verb, c.outcome = snapshot.ParseVerb(string(e.verb)), snapshot.OutcomeOf(e.code)
+	if n := len(p.calls); n > 1 && p.calls[n-2].spelled(e.spelling) {
+		c.row, c.verb = p.calls[n-2].row, p.calls[n-2].verb
+	} else {
+		c.row, c.verb = p.pack(e.user, e.agent, e.group, e.version, e.resource), snapshot.ParseVerb(string(e.verb))
+	}
+	c.spelling, c.namespace, c.name = e.spelling, e.namespace, e.name
+	c.deprecated, c.outcome = e.deprecated, snapshot.OutcomeOf(e.code)
 	c.onObject = c.verb&snapshot.OnCollections == 0 && (len(e.name) > 0 || c.verb == snapshot.Create && e.finished())
 
 	// Logs of writes still hold watches (AKS) and the get that opens an exec (GKE).

@@ -8,13 +8,10 @@ import (
 
 // event is what one record says, whatever its shape. Its text points into the chunk.
 type event struct {
-	id, stage, verb, received []byte
-	user, agent               []byte
-	group, version, resource  []byte
-	namespace, name           []byte
-	subresource               []byte
-	code                      int
-	deprecated                bool
+	request
+	id, stage, received []byte
+	code                int
+	deprecated          bool
 	// staged is when this stage was reached, if the record says so.
 	staged []byte
 
@@ -32,8 +29,19 @@ type event struct {
 	fault fault
 }
 
+// request is what the stages of a request have in common.
+type request struct {
+	verb, user, agent        []byte
+	group, version, resource []byte
+	namespace, name          []byte
+	subresource              []byte
+	// spelling is the same for two requests of a chunk that were read from the same text, and zero if unknown.
+	spelling int
+}
+
 // member reads one member of an event as kube-apiserver writes it, and leaves the rest to the providers.
 func (p *parser) member(key []byte, e *event) {
+	e.spelling = 0
 	switch string(key) {
 	case "auditID":
 		e.id = p.text()

@@ -13,6 +13,11 @@ type parser struct {
 	// event is the record at hand, and entry the part at hand of a delivery.
 	event, entry event
 	clock        clock
+	// previous is the last request that enterEvent read, and how it was spelled.
+	previous struct {
+		request
+		text []byte
+	}
 
 	calls  []call
 	damage damage
@@ -67,7 +72,8 @@ func (p *parser) expect(end position) {
 
 // step passes one record or one piece of punctuation.
 func (p *parser) step() {
-	p.depth, p.event = 0, event{}
+	p.depth = 0
+	p.event = event{}
 	switch p.peek() {
 	case '{':
 		start := p.at

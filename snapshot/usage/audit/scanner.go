@@ -99,7 +99,7 @@ func (s *scanner) key() []byte {
 		s.fail(notJSON)
 		return nil
 	}
-	key := s.quoted(true)
+	key := s.quoted()
 	if s.peek() != ':' {
 		s.fail(notJSON)
 		return nil
@@ -112,7 +112,7 @@ func (s *scanner) key() []byte {
 func (s *scanner) text() []byte {
 	switch s.peek() {
 	case '"':
-		return s.quoted(true)
+		return s.quoted()
 	case '{', '[', 'n':
 		s.skip()
 		return nil
@@ -137,7 +137,7 @@ func (s *scanner) field(name string) (text []byte) {
 func (s *scanner) skip() {
 	switch s.peek() {
 	case '"':
-		s.quoted(false)
+		s.at = s.stringFrom(s.at+1, nil)
 	case '{':
 		for range s.members() {
 			s.skip()

@@ -9,39 +9,45 @@ import (
 	"unicode/utf8"
 )
 
-// quoted passes the string at hand. It returns the content, which is only sure to be whole if keep is set.
-func (s *scanner) quoted(keep bool) []byte {
-	s.at++
-	return s.restOfString(keep)
+// quoted passes the string at hand and returns its content.
+func (s *scanner) quoted() (text []byte) {
+	s.at = s.stringFrom(s.at+1, &text)
+	return text
 }
 
-// restOfString looks at eight bytes at a time, as most of a log is inside strings.
-func (s *scanner) restOfString(keep bool) []byte {
-	data, start := s.data, s.at
-	at := start
-	for ; at+8 <= len(data); at += 8 {
+// stringFrom reads a string from the start of its content, and returns where it ends. A nil into
+// drops the text. It looks at eight bytes at a time, as most of a log is inside strings.
+func (s *scanner) stringFrom(start int, into *[]byte) int {
+	at := special(s.data, start)
+	if at >= len(s.data) || s.data[at] != '"' {
+		return s.unescape(start, at, into)
+	}
+	if into != nil {
+		*into = s.data[start:at]
+	}
+	return at + 1
+}
+
+// special finds the next quote, backslash or control character, or stops short of the last eight bytes.
+func special(data []byte, at int) int {
+	for ; at >= 0 && at <= len(data)-8; at += 8 {
 		if found := specials(binary.LittleEndian.Uint64(data[at : at+8])); found != 0 {
-			if at += bits.TrailingZeros64(found) / 8; data[at] == '"' {
-				s.at = at + 1
-				return data[start:at]
-			}
-			break
+			return at + bits.TrailingZeros64(found)>>3
 		}
 	}
-	return s.unescape(at, keep)
+	return at
 }
 
-// unescape finishes a string that is plain up to at, in the scratch space.
-func (s *scanner) unescape(at int, keep bool) []byte {
-	data, text, start := s.data, s.scratch, len(s.scratch)
-	if keep {
-		text = append(text, data[s.at:at]...)
+// unescape finishes a string that is plain from start up to at, in the scratch space.
+func (s *scanner) unescape(start, at int, into *[]byte) int {
+	data, text := s.data, s.scratch
+	if into != nil {
+		text = append(text, data[start:at]...)
 	}
 	for {
-		if !keep {
-			text = text[:start]
-		}
-		if at+8 <= len(data) {
+		if into == nil {
+			text, at = text[:len(s.scratch)], special(data, at)
+		} else if at+8 <= len(data) {
 			word := binary.LittleEndian.Uint64(data[at : at+8])
 			plain := bits.TrailingZeros64(specials(word)) / 8
 			text, at = binary.LittleEndian.AppendUint64(text, word)[:len(text)+plain], at+plain
@@ -53,15 +59,17 @@ func (s *scanner) unescape(at int, keep bool) []byte {
 		case at+1 < len(data) && data[at] == '\\' && (data[at+1] == '"' || data[at+1] == '\\'):
 			text, at = append(text, data[at+1]), at+2
 		case at < len(data) && data[at] == '"':
-			s.scratch, s.at = text, at+1
-			return text[start:]
+			if into != nil {
+				*into, s.scratch = text[len(s.scratch):], text
+			}
+			return at + 1
 		case at < len(data) && data[at] >= ' ' && data[at] != '\\':
 			text, at = append(text, data[at]), at+1
 		default:
 			r, size := escape(data[at:])
 			if size == 0 {
 				s.failInString(at)
-				return nil
+				return s.at
 			}
 			text, at = utf8.AppendRune(text, r), at+size
 		}

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"recorder/snapshot"
+)
+
+// byDay splits rows into days, which keep their order and share their requests.
+func byDay(rows []*snapshot.Calls) map[int][]*snapshot.Calls {
+	days := map[int][]*snapshot.Calls{}
+	for _, row := range rows {
+		parts := make([]snapshot.Calls, len(row.Days))
+		for i := range parts {
+			parts[i] = *row
+			parts[i].Days, parts[i].Touched = row.Days[i:i+1:i+1], nil
+			number := snapshot.DayNumber(row.Days[i].From)
+			days[number] = append(days[number], &parts[i])
+		}
+		for _, touch := range row.Touched {
+			i := len(parts) - 1
+			for i > 0 && touch.Last.Before(row.Days[i].From) {
+				i--
+			}
+			if i >= 0 {
+				parts[i].Touched = append(parts[i].Touched, touch)
+			}
+		}
+	}
+	return days
+}
+
+// maxBuilds bounds the builds that are told apart for one API on one day.
+const maxBuilds = 2500
+
+// crowded reports whether rows, which are in order, may have more than maxBuilds on one API.
+func crowded(rows []*snapshot.Calls) bool {
+	for i := maxBuilds; i < len(rows); i++ {
+		if rows[i].API == rows[i-maxBuilds].API {
+			return true
+		}
+	}
+	return false
+}
+
+// cappedDay bounds the rows of one day. Past maxBuilds, the builds that sort last
+// become OtherClients: the same choice in any order of arrival.
+func cappedDay(rows []*snapshot.Calls) []*snapshot.Calls {
+	if !crowded(rows) {
+		return rows
+	}
+	var day snapshot.Tally
+	builds := map[snapshot.API]int{}
+	for _, row := range rows {
+		if row.Build != snapshot.OtherClients && builds[row.API] < maxBuilds {
+			builds[row.API]++
+			*day.Of(row.Build, row.API) = *row
+		} else {
+			day.Of(snapshot.OtherClients, row.API).Merge(row)
+		}
+	}
+	return day.Rows()
+}
+
+// capped applies maxBuilds to a tally that was merged from several segments.
+func capped(tally *snapshot.Tally) *snapshot.Tally {
+	if tally.Len() <= maxBuilds {
+		return tally
+	}
+	rows := tally.Rows()
+	if !crowded(rows) {
+		return tally
+	}
+	result := &snapshot.Tally{}
+	for _, day := range byDay(rows) {
+		for _, row := range cappedDay(day) {
+			result.Of(row.Build, row.API).Merge(row)
+		}
+	}
+	return result
+}
