@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"sync"
 	"time"
 
 	"recorder/snapshot"
@@ -59,9 +60,8 @@ func flag(set bool, value uint64) uint64 {
 // encode lays out rows, which are grouped by API, as two compressed streams. Counts are in
 // the first and request ids in the second, which most reads never decompress.
 func (s segment) encode(rows []*snapshot.Calls) ([]byte, error) {
-	const usualRow = 128
-	summary, detail := make(encoder, 0, usualRow*len(rows)), encoder{}
-	var apiSummary, apiDetail, scratch encoder
+	buffers := encoders.Get().(*[5]encoder)
+	summary, detail, apiSummary, apiDetail, scratch := buffers[0][:0], buffers[1][:0], buffers[2], buffers[3], buffers[4]
 	for i, row := range rows {
 		apiSummary.text(row.Build.User)
 		apiSummary.text(row.Build.UserAgent)
@@ -101,8 +101,14 @@ func (s segment) encode(rows []*snapshot.Calls) ([]byte, error) {
 	var payload encoder
 	scratch = compress(scratch, summary)
 	payload.block(&scratch)
-	return compress(payload, detail), nil
+	payload = compress(payload, detail)
+	*buffers = [...]encoder{summary, detail, apiSummary, apiDetail, scratch}
+	encoders.Put(buffers)
+	return payload, nil
 }
+
+// encoders saves encode from growing its buffers anew for each day of a log.
+var encoders = sync.Pool{New: func() any { return new([5]encoder) }}
 
 // decoder reads the primitives of a segment. It panics with errSegment past its end,
 // which Reader.get reports as damage; a check after each number would double its cost.

@@ -60,7 +60,9 @@ func Parse(data []byte, into *snapshot.Tally) (Summary, error) {
 		return Summary{}, err
 	}
 	held.countDamage(p, 1)
-	newBatch(into).add(p.calls)
+	calls := backlog{hits: make([]hit, 0, len(p.calls))}
+	calls.add(p.calls)
+	calls.flush(into)
 	ledger.add(&held)
 	summary, coverage := ledger.close()
 	into.Coverage.Merge(coverage)

@@ -209,11 +209,12 @@ func TestFoldersPatternsAndStandardInput(t *testing.T) {
 
 func TestParsingAllocatesNothingPerEvent(t *testing.T) {
 	for _, shape := range audittest.Shapes() {
-		var p parser
-		text, counted := []byte(render(t, shape, sample(200)...)), newBatch(&snapshot.Tally{})
+		var w worker
+		text, tally := []byte(render(t, shape, sample(200)...)), &snapshot.Tally{}
 		wantEqual(t, "allocations for "+string(shape), 0, testing.AllocsPerRun(3, func() {
-			p.parse(text, position{}, true)
-			counted.add(p.calls)
+			w.parse(text, position{}, true)
+			w.backlog.add(w.calls)
+			w.backlog.flush(tally)
 		}))
 	}
 }

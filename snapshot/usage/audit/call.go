@@ -18,8 +18,7 @@ const (
 // Times outside the years 2000 to 2099 are taken for damage. This also bounds the days in a row.
 const earliest, latest = 946_684_800e6, 4_102_444_800e6
 
-// call is an event made ready to count. Parsers do this work in parallel, so that
-// little is left to do under the batch's lock.
+// call is an event made ready to count. Its text points into the chunk.
 type call struct {
 	// row packs the build and the API. It is empty for a path that names no resource.
 	row             []byte

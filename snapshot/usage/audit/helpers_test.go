@@ -97,7 +97,9 @@ func run(options Options, limits limits, inputs ...Input) *result {
 func stream(text string) Input { return Input{Name: "log", stream: strings.NewReader(text)} }
 
 // tiny limits make a small log cross many chunks and batches.
-func tiny() limits { return limits{chunk: 200, record: 1 << 20, batch: 20 << 10} }
+func tiny() limits {
+	return limits{chunk: 200, record: 1 << 20, batch: 20 << 10, backlog: 5, index: 4 << 10}
+}
 
 func ingest(t failer, text string) *result {
 	t.Helper()

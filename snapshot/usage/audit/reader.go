@@ -23,12 +23,10 @@ type reader struct {
 	workers []worker
 	ledger  ledger
 
-	mutex    sync.Mutex // guards the rest while workers run
+	// mutex guards clusters and the account of the input, while workers run.
+	mutex    sync.Mutex
 	clusters clusters
-	batch    *batch
-	// size is the most that the batch's tally can have grown to since it was last measured.
-	size  int
-	spool spool
+	batches  batches
 }
 
 func newReader(options Options, limits limits) *reader {
@@ -37,16 +35,12 @@ func newReader(options Options, limits limits) *reader {
 		workers:  make([]worker, min(runtime.GOMAXPROCS(0), maxWorkers)),
 		ledger:   ledger{covers: options.Covers},
 		clusters: clusters{wanted: options.Cluster},
-		batch:    newBatch(&snapshot.Tally{}),
+		batches:  batches{limit: limits.batch, tally: &snapshot.Tally{}},
 	}
 }
 
 func (r *reader) readAll(ctx context.Context, inputs []Input) (Summary, error) {
-	defer func() {
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		r.spool.discard()
-	}()
+	defer r.batches.discard()
 	for _, input := range inputs {
 		if err := r.read(ctx, input); err != nil {
 			return Summary{}, err
@@ -65,9 +59,13 @@ func (r *reader) readAll(ctx context.Context, inputs []Input) (Summary, error) {
 	if r.options.Commit == nil {
 		return summary, nil
 	}
-	last := r.batch.tally
-	last.Coverage, r.batch, r.workers = coverage, nil, nil
-	return summary, r.spool.replay(ctx, last, r.options.Commit)
+	for i := range r.workers {
+		if err := r.batches.take(ctx, &r.workers[i].backlog); err != nil {
+			return Summary{}, err
+		}
+	}
+	r.workers = nil
+	return summary, r.batches.commit(ctx, coverage, r.options.Commit)
 }
 
 // read tallies one input and enters it in the ledger.
@@ -102,7 +100,7 @@ func (r *reader) drain(ctx context.Context, input io.Reader, held *account) erro
 	workers, working := errgroup.WithContext(ctx)
 	raw := &meter{ctx: working, input: input, progress: r.options.Progress}
 	source := &source{limits: r.limits, text: &decoded{raw: raw}, line: 1}
-	count := func(p *parser, line int) error { return r.count(working, p, line, held) }
+	count := func(w *worker, line int) error { return r.count(working, w, line, held) }
 	for i := range r.workers {
 		workers.Go(func() (err error) {
 			for more := true; more && err == nil; {
@@ -130,29 +128,22 @@ func (r *reader) drain(ctx context.Context, input io.Reader, held *account) erro
 	return nil
 }
 
-// count enters a parsed chunk, and spools the batch when it is full.
-func (r *reader) count(ctx context.Context, p *parser, line int, held *account) error {
+// count enters the chunk that a worker has parsed.
+func (r *reader) count(ctx context.Context, w *worker, line int, held *account) error {
 	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	held.count(p.calls, &r.clusters)
-	held.countDamage(p, line)
-	if len(r.clusters.chosen) > 1 { // the rest is read only to name every cluster
+	held.count(w.calls, &r.clusters)
+	held.countDamage(&w.parser, line)
+	mixed := len(r.clusters.chosen) > 1
+	r.mutex.Unlock()
+	if mixed { // the rest is read only to name every cluster
 		return nil
 	}
-	r.batch.add(p.calls)
-
-	// Measuring walks the whole tally, so it waits until the batch could be full.
-	const mostPerCall = 256
-	if r.size += mostPerCall * len(p.calls); r.size+r.batch.indexSize < r.limits.batch {
+	if w.backlog.add(w.calls); len(w.backlog.hits) < r.limits.backlog && w.backlog.indexSize < r.limits.index {
 		return nil
 	}
-	if r.size = r.batch.tally.Size(); r.size+r.batch.indexSize < r.limits.batch*3/4 {
-		return nil
+	err := r.batches.take(ctx, &w.backlog)
+	if w.backlog.indexSize >= r.limits.index {
+		w.backlog = backlog{}
 	}
-	full := r.batch.tally
-	r.batch, r.size = newBatch(&snapshot.Tally{}), 0
-	return r.spool.add(full)
+	return err
 }

@@ -13,9 +13,13 @@ import (
 type limits struct {
 	// chunk is large enough that waking the next worker takes little of the time.
 	chunk, record, batch int
+	// backlog is how many calls a worker may hold, and index how many bytes of their names.
+	backlog, index int
 }
 
-func defaultLimits() limits { return limits{chunk: 1 << 20, record: 16 << 20, batch: 32 << 20} }
+func defaultLimits() limits {
+	return limits{chunk: 1 << 20, record: 16 << 20, batch: 32 << 20, backlog: 16 << 10, index: 4 << 20}
+}
 
 // source hands one input's text to workers, a chunk at a time.
 type source struct {
@@ -34,11 +38,12 @@ type source struct {
 // worker is the memory that one goroutine reuses from chunk to chunk.
 type worker struct {
 	parser
-	buffer []byte
+	buffer  []byte
+	backlog backlog
 }
 
 // next parses one chunk and passes it to count, with its first line. It reports false when none is left.
-func (s *source) next(w *worker, count func(p *parser, line int) error) (bool, error) {
+func (s *source) next(w *worker, count func(w *worker, line int) error) (bool, error) {
 	s.Lock()
 	unlock := sync.OnceFunc(s.Unlock)
 	defer unlock()
@@ -82,7 +87,7 @@ func (s *source) next(w *worker, count func(p *parser, line int) error) (bool, e
 		w.parse(data[:end], from, true)
 		w.expect(until)
 	}
-	return true, count(&w.parser, line)
+	return true, count(w, line)
 }
 
 // fill reads until data has the given size, or the text ends.
