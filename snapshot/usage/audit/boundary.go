@@ -21,8 +21,12 @@ func boundary(data []byte, from position) (int, position) {
 // Inside a string there is no line break, and no quote with a letter after it.
 func lastDocument(data []byte) int {
 	// A search of the whole chunk would cost a list on one line more than it saves others.
-	const reach = 64 << 10
-	for at := len(data) - 4; at > max(len(data)-reach, 0); at-- {
+	// It is long enough to reach a line break in the second half, which is quickly found.
+	half, floor := len(data)/2, len(data)-64<<10
+	if line := bytes.IndexByte(data[half:], '\n'); line >= 0 {
+		floor = min(floor, half+line-len("}\r\n"))
+	}
+	for at := len(data) - 4; at > max(floor, 0); at-- {
 		if data[at] != '}' {
 			continue
 		}
