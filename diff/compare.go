@@ -1,53 +1,26 @@
 package diff
 
 import (
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 )
 
-// Schemas finds the JSON of a schema. It is asked only when two digests differ, and must be safe for concurrent use.
-type Schemas interface {
-	Schema(snapshot.Digest) ([]byte, error)
-}
-
 // Compare lists what changed from one surface to another, in a fixed order. With nil
 // schemas it is quicker and coarser: schemas differ if their digests do.
 func Compare(from, to snapshot.Surface, schemas Schemas) ([]Change, error) {
-	c := comparison{from: from, to: to, schemas: schemas}
-	ids := c.differing()
-	byResource := make([][]Change, len(ids))
-	var work errgroup.Group
-	work.SetLimit(runtime.GOMAXPROCS(0))
-	for i, id := range ids {
-		work.Go(func() (err error) {
-			byResource[i], err = c.resource(id)
-			return err
-		})
-	}
-	if err := work.Wait(); err != nil {
+	steps, err := Steps([]snapshot.Surface{from, to}, schemas, nil)
+	if err != nil {
 		return nil, err
 	}
-	// A group's own changes come before those of its resources.
-	changes := append(append([]Change{}, c.groups()...), slices.Concat(byResource...)...)
-	slices.SortStableFunc(changes, func(a, b Change) int { return a.ResourceID().Compare(b.ResourceID()) })
-	if from.Release != to.Release && from.Release.Minor != 0 && to.Release.Minor != 0 {
-		changes = slices.Insert(changes, 0, Change{Type: Release, From: from.Release.String(), To: to.Release.String()})
-	}
-	for i := range changes {
-		changes[i].Clients = []Usage{}
-	}
-	return changes, nil
+	return steps[0], nil
 }
 
 type comparison struct {
 	from, to snapshot.Surface
-	schemas  Schemas
+	shelf    *shelf
 }
 
 // differing lists the resources that may have changed. Surfaces share the others,

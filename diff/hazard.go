@@ -39,9 +39,11 @@ func Hazards(resource *snapshot.Resource, schemas Schemas) ([]Hazard, error) {
 	if len(served) < 2 || resource.CRD == nil || resource.CRD.Conversion != "None" {
 		return hazards, nil
 	}
+	shelf := shelfOf(schemas)
+	defer shelf.release()
 	storage := resource.Version(resource.Storage())
 	for _, name := range served {
-		result, err := compareSchemas(schemas, resource, resource.Version(name), resource, storage)
+		result, err := shelf.compare(resource, resource.Version(name), resource, storage)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 		if !custom {
 			continue
 		}
-		result, err := compareSchemas(c.schemas, before, was, after, is)
+		result, err := c.shelf.compare(before, was, after, is)
 		if err != nil {
 			return nil, err
 		}
@@ -52,39 +51,9 @@ func (c comparison) migration(change *Change, before, after *snapshot.Resource) 
 	if after.Version(change.From).Served {
 		before = after
 	}
-	result, err := compareSchemas(c.schemas, before, before.Version(change.From), after, after.Version(change.To))
+	result, err := c.shelf.compare(before, before.Version(change.From), after, after.Version(change.To))
 	change.Details, change.Descriptions = result.Changes, result.Descriptions
 	return err
-}
-
-func compareSchemas(schemas Schemas, before *snapshot.Resource, was snapshot.Version, after *snapshot.Resource, is snapshot.Version) (schema.Result, error) {
-	if was.Schema == is.Schema && before.CRD.KeepsUnknownFields == after.CRD.KeepsUnknownFields {
-		return schema.Result{}, nil
-	}
-	if schemas == nil {
-		return schema.Result{Changes: []schema.Change{{Path: ".", Detail: "differs"}}}, nil
-	}
-	from, err := load(schemas, before, was)
-	if err != nil {
-		return schema.Result{}, err
-	}
-	to, err := load(schemas, after, is)
-	if err != nil {
-		return schema.Result{}, err
-	}
-	result, err := schema.Compare(from, to)
-	if err != nil {
-		err = fmt.Errorf("CRD %s, version %s: %w", after, is.Name, err)
-	}
-	return result, err
-}
-
-func load(schemas Schemas, resource *snapshot.Resource, version snapshot.Version) (loaded schema.Schema, err error) {
-	loaded.KeepsUnknownFields = resource.CRD.KeepsUnknownFields
-	if version.Schema != "" {
-		loaded.JSON, err = schemas.Schema(version.Schema)
-	}
-	return loaded, err
 }
 
 // definition compares what a CRD says for all its versions at once.

@@ -163,11 +163,11 @@ type selection struct {
 // decode passes each selected row to visit, which must copy what it keeps.
 func (s segment) decode(payload decoder, want selection, visit func(*snapshot.Calls)) (err error) {
 	var summary, detail decoder
-	if summary, err = decompress(payload.block()); err != nil {
+	if summary, err = decompress(nil, payload.block()); err != nil {
 		return err
 	}
 	if want.ids = want.ids && !s.Sealed; want.ids {
-		if detail, err = decompress(payload); err != nil {
+		if detail, err = decompress(nil, payload); err != nil {
 			return err
 		}
 	}

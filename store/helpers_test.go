@@ -234,7 +234,7 @@ func describeMoment(r *store.Reader, moment snapshot.Moment) ([]string, error) {
 			if version.Schema == "" {
 				continue
 			}
-			schema, err := r.Schema(version.Schema)
+			schema, err := r.AppendSchema(nil, version.Schema)
 			if err != nil {
 				return nil, err
 			}

@@ -152,7 +152,11 @@ func (r *Reader) sharedEvent(sequence int) (*event, error) {
 	return e, nil
 }
 
-// Schema returns the JSON of a schema that some surface refers to. It is safe for concurrent use.
-func (r *Reader) Schema(digest snapshot.Digest) ([]byte, error) {
-	return r.getCompressed(schemaKey(digest))
+// AppendSchema appends the JSON of a schema that some surface refers to. It is safe for concurrent use.
+func (r *Reader) AppendSchema(to []byte, digest snapshot.Digest) (schema []byte, err error) {
+	err = r.get(schemaKey(digest), func(payload []byte) (err error) {
+		schema, err = decompress(to, payload)
+		return err
+	})
+	return schema, err
 }

@@ -116,19 +116,10 @@ func (r *Reader) get(k key, decode func(payload []byte) error) error {
 	})
 }
 
-// getCompressed returns the decompressed payload of a record.
-func (r *Reader) getCompressed(k key) (data []byte, err error) {
-	err = r.get(k, func(payload []byte) (err error) {
-		data, err = decompress(payload)
-		return err
-	})
-	return data, err
-}
-
 // getDocument reads a record of compressed JSON. encoding/json would take four times as long over a scan.
 func getDocument[T any](r *Reader, k key) (document T, err error) {
 	err = r.get(k, func(payload []byte) error {
-		data, err := decompress(payload)
+		data, err := decompress(nil, payload)
 		if err != nil {
 			return err
 		}
@@ -218,4 +209,4 @@ func compress(to, data []byte) []byte {
 	return compressor.EncodeAll(data, to)
 }
 
-func decompress(data []byte) ([]byte, error) { return decompressor().DecodeAll(data, nil) }
+func decompress(to, data []byte) ([]byte, error) { return decompressor().DecodeAll(data, to) }

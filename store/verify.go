@@ -190,7 +190,7 @@ func (r *Reader) walkSchemas(e *event, seen map[snapshot.Digest]bool, visit visi
 			continue
 		}
 		seen[digest] = true
-		schema, err := r.Schema(digest)
+		schema, err := r.AppendSchema(nil, digest)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 )
 
@@ -24,15 +25,22 @@ func Compare(from, to Schema) (Result, error) {
 		return Result{}, fmt.Errorf("new schema: %w", err)
 	}
 	var found findings
-	(&pair{found: &found, from: before.decode(), to: after.decode()}).compare()
+	room := rooms.Get().(*room)
+	defer rooms.Put(room)
+	*room = (*room)[:0]
+	(&pair{found: &found, room: room, from: room.decode(before), to: room.decode(after)}).compare()
 	return found.result(), nil
 }
 
-func (s Schema) root() (slot, error) {
-	// Copying the JSON would cost as much as comparing it. No string in a Result points into it.
-	text := unsafe.String(unsafe.SliceData(s.JSON), len(s.JSON))
-	v, err := outline(cmp.Or(text, "{}"))
-	return slot{v, setting{root: true, unpruned: s.KeepsUnknownFields}}, err
+var rooms = sync.Pool{New: func() any { return new(room) }}
+
+func (s Schema) root() (root slot, err error) {
+	root = slot{s.outlined, setting{root: true, unpruned: s.KeepsUnknownFields}}
+	if !root.present() {
+		// Copying the JSON would cost as much as comparing it. No string in a Result points into it.
+		root.value, err = outline(cmp.Or(unsafe.String(unsafe.SliceData(s.JSON), len(s.JSON)), "{}"))
+	}
+	return root, err
 }
 
 // class is a kind of change. The most telling comes first.
@@ -78,6 +86,7 @@ type pair struct {
 	parent   *pair
 	step     string // the path from the parent
 	found    *findings
+	room     *room
 	// alwaysSet says that the old schema required this field.
 	alwaysSet bool
 	// pruningTold is set below the place that reported pruning being turned on or off for a whole
@@ -86,7 +95,7 @@ type pair struct {
 }
 
 func (p *pair) child(step string, from, to slot) *pair {
-	return &pair{from: from.decode(), to: to.decode(), parent: p, step: step, found: p.found, pruningTold: p.pruningTold}
+	return &pair{from: p.room.decode(from), to: p.room.decode(to), parent: p, step: step, found: p.found, room: p.room, pruningTold: p.pruningTold}
 }
 
 func (p *pair) descend(step string, from, to slot) {

@@ -6,12 +6,7 @@ func (p *pair) compareFields() {
 	p.compareUnlisted()
 
 	was, is := p.from.required(), p.to.required()
-	names := slices.Concat(was, is)
-	for _, fields := range []object{p.from.fields, p.to.fields} {
-		for _, field := range fields {
-			names = append(names, field.name)
-		}
-	}
+	names := slices.Concat(was, is, p.editedFields())
 	if p.from.isResource() && !p.to.isResource() {
 		names = append(names, "apiVersion", "kind", "metadata")
 	}
@@ -19,6 +14,25 @@ func (p *pair) compareFields() {
 		demands := p.from.demands(name)
 		p.compareField(name, demands || was.has(name), demands || is.has(name))
 	}
+}
+
+// editedFields names the listed fields, but for those that are written alike and stand in like places.
+func (p *pair) editedFields() (names []string) {
+	alike := p.from.setting == p.to.setting && p.from.isResource() == p.to.isResource()
+	for from, to := p.from.fields, p.to.fields; len(from)+len(to) > 0; {
+		switch {
+		case len(from) > 0 && len(to) > 0 && from[0].name == to[0].name:
+			if !alike || from[0].raw != to[0].raw {
+				names = append(names, from[0].name)
+			}
+			from, to = from[1:], to[1:]
+		case len(to) == 0 || len(from) > 0 && from[0].name < to[0].name:
+			names, from = append(names, from[0].name), from[1:]
+		default:
+			names, to = append(names, to[0].name), to[1:]
+		}
+	}
+	return names
 }
 
 func (p *pair) compareField(name string, wasRequired, isRequired bool) {
@@ -50,7 +64,7 @@ func (p *pair) compareField(name string, wasRequired, isRequired bool) {
 	case wasRequired == isRequired:
 	case wasRequired:
 		p.reportAt(step, harmless, "no longer required")
-	case to.decode().hasDefault():
+	case to.object().hasDefault():
 		p.reportAt(step, harmless, "now required, but has a default")
 	default:
 		p.reportAt(step, demanded, "now required")
@@ -80,7 +94,7 @@ func (p *pair) neverSet(name string) bool {
 		return false
 	}
 	field := p.to.listed(name)
-	return field.present() && !field.decode().hasDefault()
+	return field.present() && !field.object().hasDefault()
 }
 
 // observerOfDefault names a constraint that may fail once stored objects gain the field at p.

@@ -47,9 +47,9 @@ type node struct {
 	fields object // sorted by name
 }
 
-func (s slot) decode() node {
-	n := node{object: s.object(), setting: s.setting}
-	n.fields = n.get(keyFields).object()
+func (r *room) decode(s slot) node {
+	n := node{object: r.object(s.value), setting: s.setting}
+	n.fields = r.object(n.get(keyFields))
 	slices.SortFunc(n.fields, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	return n
 }
@@ -75,8 +75,9 @@ func (n node) typ() string {
 
 func (n node) mayBe(typ string) bool { return n.typ() == typ || n.typ() == typeAny }
 func (n node) isResource() bool      { return n.root || n.get(keyEmbedded).isTrue() }
-func (n node) hasDefault() bool      { return n.get(keyDefault).present() }
 func (n node) required() set         { return n.get(keyRequired).set(value.text) }
+
+func (o object) hasDefault() bool { return o.get(keyDefault).present() }
 
 func (n node) keepsUnknown() bool {
 	return n.unpruned || n.inKept || n.get(keyPreserve).isTrue()

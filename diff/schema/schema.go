@@ -14,6 +14,15 @@ type Schema struct {
 	JSON []byte
 	// KeepsUnknownFields is the CRD's spec.preserveUnknownFields, which turns pruning off.
 	KeepsUnknownFields bool
+
+	outlined value
+}
+
+// Prepared returns a schema that is cheaper to compare more than once. Its JSON must not change.
+func (s Schema) Prepared() Schema {
+	root, _ := s.root() // Compare reports what is wrong with it
+	s.outlined = root.value
+	return s
 }
 
 // Change is one difference between two schemas.

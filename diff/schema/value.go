@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -117,11 +118,16 @@ type member struct {
 // object is the members of a JSON object that are not null.
 type object []member
 
-func (v value) object() object {
+func (v value) object() object { return new(room).object(v) }
+
+// room is memory for objects. A comparison decodes hundreds, and none outlives it.
+type room []member
+
+func (r *room) object(v value) object {
 	if !v.isObject() {
 		return nil
 	}
-	members := make(object, 0, 4)
+	members := *r
 	var key value
 	for element := range v.elements() {
 		if !key.present() {
@@ -133,7 +139,9 @@ func (v value) object() object {
 		}
 		key = value{}
 	}
-	return members
+	start := len(*r)
+	*r = members
+	return object(slices.Clip(members[start:]))
 }
 
 func (o object) get(name string) value {
@@ -148,8 +156,14 @@ func (o object) get(name string) value {
 func (v value) present() bool   { return v.raw != "" }
 func (v value) isObject() bool  { return strings.HasPrefix(v.raw, "{") }
 func (v value) isTrue() bool    { return v.raw == "true" }
-func (v value) text() string    { return gjson.Parse(v.raw).String() }
 func (v value) number() float64 { return gjson.Parse(v.raw).Float() }
+
+func (v value) text() string {
+	if len(v.raw) > 1 && v.raw[0] == '"' && strings.IndexByte(v.raw, '\\') < 0 {
+		return v.raw[1 : len(v.raw)-1]
+	}
+	return gjson.Parse(v.raw).String()
+}
 
 // canonical spells equal values alike, reading numbers as the API server does.
 func (v value) canonical() string {

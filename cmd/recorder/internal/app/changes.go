@@ -2,8 +2,11 @@ package app
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"recorder/diff"
 	"recorder/diff/readiness"
@@ -45,20 +48,22 @@ func (h History) Log(ctx context.Context, query LogQuery) (log Changes, err erro
 			return err
 		}
 		log = walk.document
-		if log.Changes, err = walk.steps(p); err != nil {
-			return err
-		}
+		var selected selection
 		if query.Resource != "" {
 			all, err := p.surfaces(p.moments)
 			if err != nil {
 				return err
 			}
-			selected, err := selectResources(query.Resource, resourcesOf(all...))
-			if err != nil {
+			if selected, err = selectResources(query.Resource, resourcesOf(all...)); err != nil {
 				return err
 			}
+		}
+		if log.Changes, err = walk.steps(p, selected); err != nil {
+			return err
+		}
+		if selected != nil {
 			log.Changes = slices.DeleteFunc(log.Changes, func(c diff.Change) bool {
-				return c.Type == diff.Release || !selected.holds(c.ResourceID()) && (c.Resource != "" || !selected.holdsGroup(c.Group))
+				return c.Type == diff.Release || c.Resource == "" && !selected.holdsGroup(c.Group)
 			})
 		}
 		if query.WithoutClients {
@@ -99,14 +104,19 @@ func (c *Changes) compare(from, to snapshot.Surface, schemas diff.Schemas) (err 
 	for _, change := range c.Changes {
 		touched = append(touched, change.ResourceID())
 	}
-	for _, id := range slices.Compact(touched) {
-		hazards, err := diff.Hazards(to.Resources[id], schemas)
-		if err != nil {
+	touched = slices.Compact(touched)
+	hazards := make([][]diff.Hazard, len(touched))
+	var work errgroup.Group
+	work.SetLimit(runtime.GOMAXPROCS(0))
+	for i, id := range touched {
+		work.Go(func() (err error) {
+			hazards[i], err = diff.Hazards(to.Resources[id], schemas)
 			return err
-		}
-		c.Warnings = append(c.Warnings, hazards...)
+		})
 	}
-	return nil
+	err = work.Wait()
+	c.Warnings = append(c.Warnings, slices.Concat(hazards...)...)
+	return err
 }
 
 func newChanges(cluster, from, to string) Changes {

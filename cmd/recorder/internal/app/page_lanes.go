@@ -47,15 +47,15 @@ func (w walk) lanes() ([]Lane, error) {
 	if len(w.moments) == 0 {
 		return nil, nil
 	}
+	steps, err := diff.Steps(w.surfaces, nil, nil)
+	if err != nil {
+		return nil, err
+	}
 	events := map[snapshot.ResourceID][]Event{}
-	for i := 1; i < len(w.moments); i++ {
-		changes, err := diff.Compare(w.surfaces[i-1], w.surfaces[i], nil)
-		if err != nil {
-			return nil, err
-		}
+	for i, changes := range steps {
 		for _, change := range changes {
 			if change.Type != diff.Release {
-				events[change.ResourceID()] = append(events[change.ResourceID()], Event{change, i})
+				events[change.ResourceID()] = append(events[change.ResourceID()], Event{change, i + 1})
 			}
 		}
 	}

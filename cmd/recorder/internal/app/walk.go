@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"slices"
 
 	"recorder/diff"
 	"recorder/diff/readiness"
@@ -59,17 +60,12 @@ func describe(moment snapshot.Moment) string {
 }
 
 // steps lists the changes from each observation to the next.
-func (w walk) steps(schemas diff.Schemas) ([]diff.Change, error) {
-	all := []diff.Change{}
-	for i := 1; i < len(w.moments); i++ {
-		changes, err := diff.Compare(w.surfaces[i-1], w.surfaces[i], schemas)
-		if err != nil {
-			return nil, err
-		}
-		stamp(changes, w.moments[i])
-		all = append(all, changes...)
+func (w walk) steps(schemas diff.Schemas, of selection) ([]diff.Change, error) {
+	steps, err := diff.Steps(w.surfaces, schemas, of.holds)
+	for i, changes := range steps {
+		stamp(changes, w.moments[i+1])
 	}
-	return all, nil
+	return listOf(slices.Concat(steps...)), err
 }
 
 // date gives each net change the time of the last step of its kind.
@@ -78,7 +74,7 @@ func (w walk) date(net []diff.Change) error {
 		diff.Type
 		snapshot.API
 	}
-	steps, err := w.steps(nil)
+	steps, err := w.steps(nil, nil)
 	last := map[kind]diff.Change{}
 	for _, step := range steps {
 		last[kind{step.Type, step.API()}] = step
