@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"time"
+	"unsafe"
 
 	"recorder/snapshot"
 )
@@ -141,7 +142,11 @@ func (d *decoder) block() decoder {
 	return block
 }
 
-func (d *decoder) text() string { return string(d.block()) }
+// text shares the decoder's memory, which is decompressed for it alone and never changes.
+func (d *decoder) text() string {
+	block := d.block()
+	return unsafe.String(unsafe.SliceData(block), len(block))
+}
 
 func (d *decoder) nanoseconds() int64 {
 	n := d.number()

@@ -104,7 +104,7 @@ func wrap(paragraph string, limit int) []string {
 }
 
 func columnsOf(safe string) int {
-	if !strings.ContainsFunc(safe, func(r rune) bool { return r > '~' }) {
+	if isPlain(safe) {
 		return len(safe)
 	}
 	return text.StringWidth(safe)

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+)
+
+// FuzzData holds both formats to the standard encoder. Its YAML parser has the most words that are no strings.
+func FuzzData(f *testing.F) {
+	for _, text := range []string{
+		"", "word", "a.b/c-d_1", "No", "null", "~", "1e3", "2027-01-02", "- a", "a: b", "a #b", `a": "b`, `ends in \`, "a,", "{", "]", " a ",
+		"a\nb", "\x1b\x7f", "\u0085\u2028\u202e", "\ufeff", "運用 🚀", "\xff", "<&>", strings.Repeat("long ", 500),
+	} {
+		f.Add(text)
+	}
+	type node struct {
+		Text     string     `json:"text"`
+		Number   int        `json:"number,omitempty"`
+		Texts    []string   `json:"texts"`
+		Grid     [][]string `json:"grid,omitempty"`
+		Empty    struct{}   `json:"on"`
+		Children []node     `json:"children,omitempty"`
+		Empties  []struct{} `json:"empties,omitempty"`
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		document := node{Text: text, Texts: []string{text, text}, Grid: [][]string{{text, text}, {}, {text}}, Empties: make([]struct{}, 2), Children: []node{
+			{Number: -1, Children: []node{{Text: text, Texts: []string{}}}}, {Text: text},
+		}}
+		var want node
+		standard, err := json.Marshal(document)
+		if err != nil || json.Unmarshal(standard, &want) != nil {
+			t.Fatal(err)
+		}
+		for _, format := range []Format{JSON, YAML} {
+			var out bytes.Buffer
+			if err := Data(&out, format, document); err != nil {
+				t.Fatal(err)
+			}
+			data := out.Bytes()
+			if format == YAML {
+				if data, err = yaml.YAMLToJSONStrict(data); err != nil {
+					t.Fatalf("%v in\n%s", err, &out)
+				}
+			}
+			var got node
+			if err := json.Unmarshal(data, &got); err != nil || !cmp.Equal(want, got) {
+				t.Errorf("%s: %v %s in\n%s", format, err, cmp.Diff(want, got), &out)
+			}
+		}
+	})
+}
