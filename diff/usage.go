@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -50,33 +51,33 @@ func (u Usage) AtRisk() bool { return u.Status == Deprecated || u.Status == NotS
 
 // Usages lists who uses which API version, by API and then by client.
 func Usages(evidence *snapshot.Evidence, now snapshot.Surface) []Usage {
-	usages := []Usage{}
+	byAPI := map[snapshot.API][]*Usage{}
 	callers := map[snapshot.API][]string{}
+	count := 0
 	for _, client := range Clients(evidence) {
 		for api, builds := range client.ByAPI {
 			usage := called(client, api, builds)
 			if Sum(builds).Verbs&snapshot.Writes != 0 {
 				callers[api] = append(callers[api], client.Agent)
 			}
-			usages = append(usages, usage)
+			byAPI[api], count = append(byAPI[api], &usage), count+1
 		}
 	}
 	for _, list := range evidence.Scan.Lists {
 		for _, writer := range list.Writers {
 			api := snapshot.API{Group: writer.APIVersion.Group, Version: writer.APIVersion.Version, Resource: list.Name}
 			if !slices.ContainsFunc(callers[api], func(agent string) bool { return SameProgram(writer.Manager, agent) }) {
-				usages = append(usages, wrote(writer, api, evidence.Window.To))
+				byAPI[api], count = append(byAPI[api], new(wrote(writer, api, evidence.Window.To))), count+1
 			}
 		}
 	}
-	slices.SortStableFunc(usages, func(a, b Usage) int {
-		if a.API != b.API {
-			return a.API.Compare(b.API)
+	usages := make([]Usage, 0, count)
+	for _, api := range slices.SortedFunc(maps.Keys(byAPI), snapshot.API.Compare) {
+		slices.SortStableFunc(byAPI[api], func(a, b *Usage) int { return a.Client.Compare(b.Client) })
+		for _, usage := range byAPI[api] {
+			usage.rate(now)
+			usages = append(usages, *usage)
 		}
-		return a.Client.Compare(b.Client)
-	})
-	for i := range usages {
-		usages[i].rate(now)
 	}
 	return usages
 }
@@ -133,18 +134,27 @@ func (u *Usage) rate(now snapshot.Surface) {
 	}
 }
 
-// Attach gives each change the clients that it affects.
+// Attach gives each change the clients that it affects. It takes over the usages, and changes share them.
 func Attach(changes []Change, usages []Usage) {
-	byGroup := map[string][]Usage{}
-	for _, usage := range usages {
-		if usage.Role != Recorder {
-			byGroup[usage.Group] = append(byGroup[usage.Group], usage)
+	// The users of one API stand together, and a change affects all of them or none.
+	byGroup := map[string][][]Usage{}
+	usages = slices.DeleteFunc(usages, func(usage Usage) bool { return usage.Role == Recorder })
+	for start, end := 0, 1; start < len(usages); end++ {
+		if end == len(usages) || usages[end].API != usages[start].API {
+			group := usages[start].Group
+			byGroup[group], start = append(byGroup[group], usages[start:end:end]), end
 		}
 	}
 	for i := range changes {
-		for _, usage := range byGroup[changes[i].Group] {
-			if changes[i].Affects(usage.API) {
-				changes[i].Clients = append(changes[i].Clients, usage)
+		change := &changes[i]
+		for _, users := range byGroup[change.Group] {
+			if !change.Affects(users[0].API) {
+				continue
+			}
+			if len(change.Clients) == 0 {
+				change.Clients = users
+			} else {
+				change.Clients = append(change.Clients, users...)
 			}
 		}
 	}

@@ -60,8 +60,8 @@ type Reader struct {
 	tx       *bbolt.Tx
 	salvaged map[key][]byte
 
-	index  *index
-	events map[int]*event
+	index *index
+	puts  map[int]*event
 }
 
 // Writer changes a history, and reads its own changes. After an error from

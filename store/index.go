@@ -101,57 +101,6 @@ func (r *Reader) Timeline() (snapshot.Timeline, error) {
 	return timeline, nil
 }
 
-// Surface returns what the cluster served at a moment; number 0 gives the empty surface
-// before the first. Surfaces from one Reader share the *Resource of an unchanged record.
-func (r *Reader) Surface(number int) (snapshot.Surface, error) {
-	if number == 0 {
-		return snapshot.NewSurface(), nil
-	}
-	index, err := r.loadIndex()
-	if err != nil {
-		return snapshot.Surface{}, err
-	}
-	at, found := slices.BinarySearchFunc(index.Moments, number, func(m indexedMoment, number int) int { return m.Number - number })
-	if !found {
-		return snapshot.Surface{}, fmt.Errorf("%s has no observation %d; `recorder log` shows those that it has", r.path, number)
-	}
-	puts := index.inForce(index.Moments[at].Sequence)
-	surface := snapshot.Surface{
-		Release:   index.Moments[at].Release,
-		Groups:    map[string]snapshot.Group{},
-		Resources: make(map[snapshot.ResourceID]*snapshot.Resource, len(puts)),
-	}
-	for _, sequence := range puts {
-		switch e, err := r.sharedEvent(sequence); {
-		case err != nil:
-			return snapshot.Surface{}, err
-		case e.PutResource != nil:
-			surface.Resources[e.PutResource.ResourceID] = e.PutResource
-		case e.PutGroup != nil:
-			surface.Groups[e.PutGroup.Name] = *e.PutGroup
-		default:
-			return snapshot.Surface{}, damaged(r.path, fmt.Errorf("the index takes event %d for a put", sequence))
-		}
-	}
-	return surface, nil
-}
-
-// sharedEvent decodes each event once.
-func (r *Reader) sharedEvent(sequence int) (*event, error) {
-	if e, ok := r.events[sequence]; ok {
-		return e, nil
-	}
-	e, _, err := r.readEvent(sequence)
-	if err != nil {
-		return nil, err
-	}
-	if r.events == nil {
-		r.events = map[int]*event{}
-	}
-	r.events[sequence] = e
-	return e, nil
-}
-
 // AppendSchema appends the JSON of a schema that some surface refers to. It is safe for concurrent use.
 func (r *Reader) AppendSchema(to []byte, digest snapshot.Digest) (schema []byte, err error) {
 	err = r.get(schemaKey(digest), func(payload []byte) (err error) {

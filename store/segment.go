@@ -3,11 +3,8 @@ package store
 import (
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
 )
@@ -17,9 +14,11 @@ import (
 type segment struct {
 	Number int `json:"number"`
 	// First and Last are day numbers.
-	First   int       `json:"first"`
-	Last    int       `json:"last"`
-	Sealed  bool      `json:"sealed,omitempty"`
+	First  int  `json:"first"`
+	Last   int  `json:"last"`
+	Sealed bool `json:"sealed,omitempty"`
+	// Totals is set if it also has each row's sum, which spares a long window the days.
+	Totals  bool      `json:"totals,omitempty"`
 	Size    int       `json:"size"`
 	Written time.Time `json:"written"`
 }
@@ -60,15 +59,11 @@ func (w *Writer) putSegment(tally *snapshot.Tally, sealed bool, written time.Tim
 func (w *Writer) putDays(tally *snapshot.Tally, written time.Time) error {
 	days := byDay(tally.Rows())
 	segments, payloads := make([]segment, len(days)), make([][]byte, len(days))
-	var work errgroup.Group
-	work.SetLimit(runtime.GOMAXPROCS(0))
-	for i, number := range slices.Sorted(maps.Keys(days)) {
-		work.Go(func() (err error) {
-			segments[i], payloads[i], err = newSegment(cappedDay(days[number]), false, written)
-			return err
-		})
-	}
-	err := work.Wait()
+	numbers := slices.Sorted(maps.Keys(days))
+	err := inParallel(len(days), func(i int) (err error) {
+		segments[i], payloads[i], err = newSegment(cappedDay(days[numbers[i]]), false, written)
+		return err
+	})
 	for i := 0; i < len(segments) && err == nil; i++ {
 		err = w.putEncoded(segments[i], payloads[i])
 	}
@@ -88,6 +83,7 @@ func newSegment(rows []*snapshot.Calls, sealed bool, written time.Time) (s segme
 	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
 		return s, nil, fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
 	}
+	s.Totals = s.First != s.Last
 	payload, err = s.encode(rows)
 	return s, payload, err
 }

@@ -52,6 +52,7 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 
 func (r *Reader) sum(run []segment, want selection, into *snapshot.Tally) error {
 	if len(run) == 1 {
+		want.summed = true
 		return r.get(run[0].key(), func(payload []byte) error {
 			return run[0].decode(payload, want, func(row *snapshot.Calls) { addUp(into, row) })
 		})
@@ -73,7 +74,10 @@ func addUp(tally *snapshot.Tally, row *snapshot.Calls) {
 	rest := *row
 	rest.Days = nil
 	calls.Merge(&rest)
-	calls.Days = append(calls.Days[:0], snapshot.Day{
-		Period: total.Period, Verbs: total.Verbs, Outcomes: total.Outcomes, Requests: snapshot.SealedRequests(total.Requests, total.Estimated),
-	})
+	calls.Days = append(calls.Days[:0], dayOf(total))
+}
+
+// dayOf makes one entry stand for many days.
+func dayOf(total snapshot.Total) snapshot.Day {
+	return snapshot.Day{Period: total.Period, Verbs: total.Verbs, Outcomes: total.Outcomes, Requests: snapshot.SealedRequests(total.Requests, total.Estimated)}
 }

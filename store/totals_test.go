@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -19,6 +20,15 @@ func TestTotalsAreTheSumsOfTheDays(t *testing.T) {
 	for _, tally := range []*snapshot.Tally{minutes(0, 1000), minutes(500, 2000), minutes(60000, 60200), minutes(60100, 60300)} {
 		must(t, store.Update(background, path, func(w *store.Writer) error { return w.AddTally(tally, now) }))
 	}
+	wantTotals(t, path, time.Time{}, now.AddDate(0, 0, -30), now.Add(-time.Hour))
+}
+
+func TestASealedSegmentNeedsNoTotals(t *testing.T) {
+	wantTotals(t, writeFile(t, got(os.ReadFile("testdata/format1.db"))), time.Time{})
+}
+
+func wantTotals(t *testing.T, path string, starts ...time.Time) {
+	t.Helper()
 	type summary struct {
 		Row   snapshot.Calls
 		Total snapshot.Total
@@ -32,7 +42,7 @@ func TestTotalsAreTheSumsOfTheDays(t *testing.T) {
 	}
 	preGA := func(api snapshot.API) bool { return !snapshot.IsGA(api.Version) }
 	must(t, store.View(background, path, func(r *store.Reader) error {
-		for _, since := range []time.Time{{}, now.AddDate(0, 0, -30), now.Add(-time.Hour)} {
+		for _, since := range starts {
 			days, totals := got(r.Calls(since, nil)), got(r.Totals(since, nil))
 			if d := cmp.Diff(summarize(days), summarize(totals)) + cmp.Diff(days.Coverage, totals.Coverage); d != "" || days.Len() == 0 {
 				t.Errorf("%d rows since %s: %s", days.Len(), since, d)

@@ -50,7 +50,7 @@ func (h History) Log(ctx context.Context, query LogQuery) (log Changes, err erro
 		log = walk.document
 		var selected selection
 		if query.Resource != "" {
-			all, err := p.surfaces(p.moments)
+			all, err := p.Surfaces(p.moments)
 			if err != nil {
 				return err
 			}

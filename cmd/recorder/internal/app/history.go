@@ -118,22 +118,11 @@ func (p *past) evidence(since time.Time, calls readCalls) (snapshot.Evidence, er
 		return err
 	})
 	reads.Go(func() (err error) {
-		evidence.Surfaces, err = p.surfaces(p.moments[max(p.indexAt(since), 0):])
+		evidence.Surfaces, err = p.Surfaces(p.moments[max(p.indexAt(since), 0):])
 		return err
 	})
 	err := reads.Wait()
 	return evidence, err
-}
-
-func (p *past) surfaces(moments []snapshot.Moment) ([]snapshot.Surface, error) {
-	surfaces := make([]snapshot.Surface, len(moments))
-	for i, moment := range moments {
-		var err error
-		if surfaces[i], err = p.Surface(moment.Number); err != nil {
-			return nil, err
-		}
-	}
-	return surfaces, nil
 }
 
 // copySchemas adds the schemas of a resource, which may be nil, to a set.

@@ -28,7 +28,7 @@ func (h History) Page(ctx context.Context, q Question, sources Sources) (Page, e
 	var whole walk
 	input, timeline, err := h.gather(ctx, q, sources, func(p *past) (err error) {
 		whole.moments = p.moments
-		whole.surfaces, err = p.surfaces(p.moments)
+		whole.surfaces, err = p.Surfaces(p.moments)
 		return err
 	})
 	if errors.Is(err, store.ErrNoHistory) {

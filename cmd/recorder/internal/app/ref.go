@@ -141,7 +141,7 @@ func (p *past) named(ref string) (snapshot.Moment, error) {
 // beforeLastChange returns the first moment if nothing has ever changed.
 func (p *past) beforeLastChange() (snapshot.Moment, error) {
 	for i := len(p.moments) - 1; i > 0; i-- {
-		pair, err := p.surfaces(p.moments[i-1 : i+1])
+		pair, err := p.Surfaces(p.moments[i-1 : i+1])
 		if err != nil {
 			return snapshot.Moment{}, err
 		}

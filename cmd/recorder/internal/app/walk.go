@@ -47,7 +47,7 @@ func (p *past) walk(since, until string) (walk, error) {
 	if age := p.now.Sub(p.timeline.LastSeen); until == "" && age > readiness.MaxAge && !p.Cluster().Files {
 		note(true, "The newest observation is %s old; run `recorder snapshot`.", snapshot.Span(age))
 	}
-	w.surfaces, err = p.surfaces(w.moments)
+	w.surfaces, err = p.Surfaces(w.moments)
 	return w, err
 }
 

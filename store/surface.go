@@ -1,0 +1,98 @@
+package store
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"recorder/snapshot"
+)
+
+// Surface returns what the cluster served at a moment; number 0 gives the empty surface
+// before the first. Surfaces from one Reader share the *Resource of an unchanged record.
+func (r *Reader) Surface(number int) (snapshot.Surface, error) {
+	if number == 0 {
+		return snapshot.NewSurface(), nil
+	}
+	surfaces, err := r.Surfaces([]snapshot.Moment{{Number: number}})
+	if err != nil {
+		return snapshot.Surface{}, err
+	}
+	return surfaces[0], nil
+}
+
+// Surfaces is Surface for each of some moments.
+func (r *Reader) Surfaces(moments []snapshot.Moment) ([]snapshot.Surface, error) {
+	index, err := r.loadIndex()
+	if err != nil {
+		return nil, err
+	}
+	surfaces, puts := make([]snapshot.Surface, len(moments)), make([][]int, len(moments))
+	err = inParallel(len(moments), func(i int) error {
+		at, found := slices.BinarySearchFunc(index.Moments, moments[i].Number, func(m indexedMoment, number int) int { return m.Number - number })
+		if !found {
+			return fmt.Errorf("%s has no observation %d; `recorder log` shows those that it has", r.path, moments[i].Number)
+		}
+		surfaces[i].Release, puts[i] = index.Moments[at].Release, index.inForce(index.Moments[at].Sequence)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.loadPuts(slices.Concat(puts...)); err != nil {
+		return nil, err
+	}
+	return surfaces, inParallel(len(moments), func(i int) error {
+		surface := &surfaces[i]
+		surface.Groups, surface.Resources = map[string]snapshot.Group{}, make(map[snapshot.ResourceID]*snapshot.Resource, len(puts[i]))
+		for _, sequence := range puts[i] {
+			if e := r.puts[sequence]; e.PutResource != nil {
+				surface.Resources[e.PutResource.ResourceID] = e.PutResource
+			} else {
+				surface.Groups[e.PutGroup.Name] = *e.PutGroup
+			}
+		}
+		return nil
+	})
+}
+
+// loadPuts decodes each event once.
+func (r *Reader) loadPuts(sequences []int) error {
+	if r.puts == nil {
+		r.puts = map[int]*event{}
+	}
+	missing := map[int]bool{}
+	sequences = slices.DeleteFunc(sequences, func(sequence int) bool {
+		known := missing[sequence] || r.puts[sequence] != nil
+		missing[sequence] = true
+		return known
+	})
+	events := make([]*event, len(sequences))
+	err := inParallel(len(sequences), func(i int) (err error) {
+		if events[i], _, err = r.readEvent(sequences[i]); err == nil && events[i].PutResource == nil && events[i].PutGroup == nil {
+			err = damaged(r.path, fmt.Errorf("the index takes event %d for a put", sequences[i]))
+		}
+		return err
+	})
+	for i := 0; i < len(events) && err == nil; i++ {
+		r.puts[sequences[i]] = events[i]
+	}
+	return err
+}
+
+// inParallel calls do with each number below n, and returns the first error.
+func inParallel(n int, do func(i int) error) error {
+	var work errgroup.Group
+	workers := min(n, runtime.GOMAXPROCS(0))
+	for first := range workers {
+		work.Go(func() (err error) {
+			for i := first; i < n && err == nil; i += workers {
+				err = do(i)
+			}
+			return err
+		})
+	}
+	return work.Wait()
+}
