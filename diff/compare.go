@@ -27,17 +27,24 @@ type comparison struct {
 // though a new release can deprecate a built-in one without touching it.
 func (c comparison) differing() []snapshot.ResourceID {
 	var ids []snapshot.ResourceID
-	upgraded := c.from.Release.Minor != c.to.Release.Minor
+	upgraded, kept := c.from.Release.Minor != c.to.Release.Minor, 0
 	for id, after := range c.to.Resources {
-		if c.from.Resources[id] != after || upgraded && after.CRD == nil {
+		before := c.from.Resources[id]
+		if before != nil {
+			kept++
+		}
+		if before != after || upgraded && after.CRD == nil {
 			ids = append(ids, id)
 		}
 	}
-	for id := range c.from.Resources {
-		if c.to.Resources[id] == nil {
-			ids = append(ids, id)
+	if kept < len(c.from.Resources) {
+		for id := range c.from.Resources {
+			if c.to.Resources[id] == nil {
+				ids = append(ids, id)
+			}
 		}
 	}
+	slices.SortFunc(ids, snapshot.ResourceID.Compare)
 	return ids
 }
 

@@ -34,16 +34,20 @@ type Hazard struct {
 
 // Hazards lists the risks in a CRD. Other resources have none.
 func Hazards(resource *snapshot.Resource, schemas Schemas) ([]Hazard, error) {
+	shelf := shelfOf(schemas)
+	defer shelf.release()
+	return shelf.hazards(resource)
+}
+
+func (s *shelf) hazards(resource *snapshot.Resource) ([]Hazard, error) {
 	hazards := SizeHazards(resource)
 	served := resource.Served()
 	if len(served) < 2 || resource.CRD == nil || resource.CRD.Conversion != "None" {
 		return hazards, nil
 	}
-	shelf := shelfOf(schemas)
-	defer shelf.release()
 	storage := resource.Version(resource.Storage())
 	for _, name := range served {
-		result, err := shelf.compare(resource, resource.Version(name), resource, storage)
+		result, err := s.compare(resource, resource.Version(name), resource, storage)
 		if err != nil {
 			return nil, err
 		}

@@ -14,10 +14,41 @@ type edit struct {
 	id      snapshot.ResourceID
 	step    int
 	changes []Change
+	hazards []Hazard
 }
 
 // Steps is Compare from each surface to the next. If wanted is set, only its resources are compared.
 func Steps(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.ResourceID) bool) ([][]Change, error) {
+	byStep, err := edits(surfaces, schemas, wanted, func(c comparison, e *edit) (err error) {
+		e.changes, err = c.resource(e.id)
+		return err
+	})
+	steps := make([][]Change, len(byStep))
+	for i, edits := range byStep {
+		steps[i] = comparison{from: surfaces[i], to: surfaces[i+1]}.assemble(edits)
+	}
+	return steps, err
+}
+
+// Review is Compare, with the hazards in the resources that changed.
+func Review(from, to snapshot.Surface, schemas Schemas) (changes []Change, hazards []Hazard, err error) {
+	byStep, err := edits([]snapshot.Surface{from, to}, schemas, nil, func(c comparison, e *edit) (err error) {
+		if e.changes, err = c.resource(e.id); len(e.changes) > 0 {
+			e.hazards, err = c.shelf.hazards(to.Resources[e.id])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, e := range byStep[0] {
+		hazards = append(hazards, e.hazards...)
+	}
+	return comparison{from: from, to: to}.assemble(byStep[0]), hazards, nil
+}
+
+// edits has fill work out each resource that may differ in each step, and lists them in order.
+func edits(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.ResourceID) bool, fill func(comparison, *edit) error) ([][]*edit, error) {
 	step := func(i int) comparison { return comparison{from: surfaces[i], to: surfaces[i+1]} }
 	byStep, byResource := make([][]*edit, max(len(surfaces)-1, 0)), map[snapshot.ResourceID][]*edit{}
 	for i := range byStep {
@@ -33,13 +64,13 @@ func Steps(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 	var work errgroup.Group
 	work.SetLimit(runtime.GOMAXPROCS(0))
 	for id, edits := range byResource {
-		work.Go(func() (err error) {
+		work.Go(func() error {
 			shelf := shelfOf(schemas)
 			defer shelf.release()
 			for _, e := range edits {
 				c := step(e.step)
 				c.shelf = shelf
-				if e.changes, err = c.resource(id); err != nil {
+				if err := fill(c, e); err != nil {
 					return err
 				}
 				shelf.keepOnly(c.to.Resources[id])
@@ -50,11 +81,7 @@ func Steps(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 	if err := work.Wait(); err != nil {
 		return nil, err
 	}
-	steps := make([][]Change, len(byStep))
-	for i, edits := range byStep {
-		steps[i] = step(i).assemble(edits)
-	}
-	return steps, nil
+	return byStep, nil
 }
 
 // assemble orders a step's changes: the release first, and a group's own before those of its resources.

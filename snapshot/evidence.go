@@ -1,6 +1,9 @@
 package snapshot
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Evidence is everything known about who uses which API version.
 type Evidence struct {
@@ -26,6 +29,7 @@ type BuildCalls struct {
 func (e Evidence) Calls() []BuildCalls {
 	var all []BuildCalls
 	if e.Tally != nil {
+		all = slices.Grow(all, e.Tally.Len())
 		for _, calls := range e.Tally.Rows() {
 			if total := calls.Total(e.Window.From); total.Requests > 0 {
 				all = append(all, BuildCalls{calls, total, SourceAudit})

@@ -11,24 +11,29 @@ import (
 // The zero Tally is empty and ready to use.
 type Tally struct {
 	Coverage AuditCoverage
-	rows     map[tallyKey]*Calls
-}
-
-type tallyKey struct {
-	build Build
-	api   API
+	rows     map[API]map[Build]*Calls
+	count    int
+	// Rows are mostly asked for in order, so the API of the last one is kept at hand.
+	lastAPI    API
+	lastBuilds map[Build]*Calls
 }
 
 // Of returns the calls of one build on one API, adding an empty row if there is none.
 func (t *Tally) Of(build Build, api API) *Calls {
-	key := tallyKey{build, api}
-	calls := t.rows[key]
-	if calls == nil {
+	if t.lastBuilds == nil || api != t.lastAPI {
 		if t.rows == nil {
-			t.rows = map[tallyKey]*Calls{}
+			t.rows = map[API]map[Build]*Calls{}
 		}
+		if t.lastAPI, t.lastBuilds = api, t.rows[api]; t.lastBuilds == nil {
+			t.lastBuilds = map[Build]*Calls{}
+			t.rows[api] = t.lastBuilds
+		}
+	}
+	calls := t.lastBuilds[build]
+	if calls == nil {
 		calls = &Calls{Build: build, API: api}
-		t.rows[key] = calls
+		t.lastBuilds[build] = calls
+		t.count++
 	}
 	return calls
 }
@@ -36,19 +41,19 @@ func (t *Tally) Of(build Build, api API) *Calls {
 // Merge adds other to t. Merging the same events again changes nothing.
 func (t *Tally) Merge(other *Tally) {
 	t.Coverage.Merge(other.Coverage)
-	for _, calls := range other.rows {
+	for calls := range other.All() {
 		t.Of(calls.Build, calls.API).Merge(calls)
 	}
 }
 
 // Len counts the rows.
-func (t *Tally) Len() int { return len(t.rows) }
+func (t *Tally) Len() int { return t.count }
 
 // Size estimates the memory that the rows take, in bytes, without the text of their names.
 func (t *Tally) Size() int {
-	const perRow, perDay, perTouch, perSketch = 400, 112, 64, 1 << sketchPrecision
-	size := 0
-	for _, calls := range t.rows {
+	const perAPI, perRow, perDay, perTouch, perSketch = 500, 300, 112, 64, 1 << sketchPrecision
+	size := perAPI * len(t.rows)
+	for calls := range t.All() {
 		size += perRow + perDay*cap(calls.Days) + perTouch*cap(calls.Touched)
 		for i := range calls.Days {
 			requests := &calls.Days[i].Requests
@@ -60,15 +65,27 @@ func (t *Tally) Size() int {
 	return size
 }
 
-// All yields the rows in no order.
-func (t *Tally) All() iter.Seq[*Calls] { return maps.Values(t.rows) }
+// All yields the rows in no order, but for keeping those of one API together.
+func (t *Tally) All() iter.Seq[*Calls] {
+	return func(yield func(*Calls) bool) {
+		for _, builds := range t.rows {
+			for _, calls := range builds {
+				if !yield(calls) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Rows lists the calls by group, resource and version name, then by build.
 func (t *Tally) Rows() []*Calls {
-	return slices.SortedFunc(t.All(), func(a, b *Calls) int {
-		if a.API == b.API {
-			return a.Build.Compare(b.Build)
-		}
-		return cmp.Or(a.API.ResourceID().Compare(b.API.ResourceID()), cmp.Compare(a.API.Version, b.API.Version))
-	})
+	byName := func(a, b API) int { return cmp.Or(a.ResourceID().Compare(b.ResourceID()), cmp.Compare(a.Version, b.Version)) }
+	rows := slices.Grow([]*Calls(nil), t.count)
+	for _, api := range slices.SortedFunc(maps.Keys(t.rows), byName) {
+		start := len(rows)
+		rows = slices.AppendSeq(rows, maps.Values(t.rows[api]))
+		slices.SortFunc(rows[start:], func(a, b *Calls) int { return a.Build.Compare(b.Build) })
+	}
+	return rows
 }

@@ -145,6 +145,28 @@ func (r *Reader) Scan() (snapshot.Scan, error) {
 	return getDocument[snapshot.Scan](r, numbered(scanKind, r.head.Scan))
 }
 
+// ScanOfWriters is Scan without the objects and releases, which are most of it.
+func (r *Reader) ScanOfWriters() (snapshot.Scan, error) {
+	if r.head.Scan == 0 {
+		return snapshot.Scan{}, nil
+	}
+	type list struct {
+		snapshot.ResourceID
+		Writers []snapshot.Writer `json:"writers"`
+	}
+	brief, err := getDocument[struct {
+		Coverage []snapshot.Coverage     `json:"coverage"`
+		Scope    []string                `json:"scope"`
+		Lists    []list                  `json:"lists"`
+		Counted  []snapshot.CountedCalls `json:"counted"`
+	}](r, numbered(scanKind, r.head.Scan))
+	scan := snapshot.Scan{Coverage: brief.Coverage, Scope: brief.Scope, Counted: brief.Counted}
+	for _, list := range brief.Lists {
+		scan.Lists = append(scan.Lists, snapshot.ObjectList{ResourceID: list.ResourceID, Writers: list.Writers})
+	}
+	return scan, err
+}
+
 // PutScan replaces the scan.
 func (w *Writer) PutScan(scan snapshot.Scan) error {
 	return replaceDocument(w, scanKind, &w.head.Scan, &scan)

@@ -98,8 +98,8 @@ type selection struct {
 	since time.Time
 	keep  func(snapshot.API) bool
 	ids   bool
-	// summed allows the days of a row to come as one.
-	summed bool
+	// summed allows the days of a row to come as one, and untouched leaves out its objects.
+	summed, untouched bool
 }
 
 // decode passes each selected row to visit, which must copy what it keeps.
@@ -171,7 +171,7 @@ func (s segment) decodeRow(row *snapshot.Calls, summary, detail *decoder, want s
 			Verbs:      snapshot.Verbs(summary.number()),
 			Last:       summary.instant(0),
 		}
-		if !touch.Last.Before(want.since) {
+		if !want.untouched && !touch.Last.Before(want.since) {
 			row.Touched = append(row.Touched, touch)
 		}
 	}

@@ -11,10 +11,19 @@ import (
 )
 
 // Totals is Calls with the days of each row summed into one, which is several times cheaper.
-// Nothing can be merged into the result. keep is also told the end of the days in question.
-func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
+// Nothing can be merged into the result.
+func (r *Reader) Totals(since time.Time) (*snapshot.Tally, error) {
+	return r.totals(selection{since: since}, nil)
+}
+
+// Callers is Totals without the objects touched. keep, if set, chooses APIs, and is told the end of the days in question.
+func (r *Reader) Callers(since time.Time, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
+	return r.totals(selection{since: since, untouched: true}, keep)
+}
+
+func (r *Reader) totals(want selection, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
 	// No day is in two runs, so each run can be summed on its own.
-	all := runs(r.segmentsSince(since))
+	all := runs(r.segmentsSince(want.since))
 	parts := make([]snapshot.Tally, max(1, min(len(all), runtime.GOMAXPROCS(0))))
 	queue := make(chan []segment, len(all))
 	for _, run := range all {
@@ -25,7 +34,7 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 	for i := range parts {
 		work.Go(func() error {
 			for run := range queue {
-				want := selection{since: since}
+				want := want
 				if keep != nil {
 					until := midnight(slices.MaxFunc(run, func(a, b segment) int { return a.Last - b.Last }).Last + 1)
 					want.keep = func(api snapshot.API) bool { return keep(api, until) }

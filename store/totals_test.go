@@ -43,12 +43,16 @@ func wantTotals(t *testing.T, path string, starts ...time.Time) {
 	preGA := func(api snapshot.API) bool { return !snapshot.IsGA(api.Version) }
 	must(t, store.View(background, path, func(r *store.Reader) error {
 		for _, since := range starts {
-			days, totals := got(r.Calls(since, nil)), got(r.Totals(since, nil))
+			days, totals := got(r.Calls(since, nil)), got(r.Totals(since))
 			if d := cmp.Diff(summarize(days), summarize(totals)) + cmp.Diff(days.Coverage, totals.Coverage); d != "" || days.Len() == 0 {
 				t.Errorf("%d rows since %s: %s", days.Len(), since, d)
 			}
-			kept := got(r.Totals(since, func(api snapshot.API, _ time.Time) bool { return preGA(api) }))
-			if d := cmp.Diff(summarize(got(r.Calls(since, preGA))), summarize(kept)); d != "" {
+			kept := got(r.Callers(since, func(api snapshot.API, _ time.Time) bool { return preGA(api) }))
+			want := got(r.Calls(since, preGA))
+			for row := range want.All() {
+				row.Touched = nil
+			}
+			if d := cmp.Diff(summarize(want), summarize(kept)); d != "" {
 				t.Errorf("pre-GA since %s: %s", since, d)
 			}
 		}

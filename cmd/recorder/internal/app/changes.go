@@ -2,11 +2,8 @@ package app
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"recorder/diff"
 	"recorder/diff/readiness"
@@ -82,11 +79,9 @@ func (h History) Diff(ctx context.Context, since, until string) (net Changes, er
 			return err
 		}
 		net = walk.document
-		last := len(walk.moments) - 1
-		if err := net.compare(walk.surfaces[0], walk.surfaces[last], p); err != nil {
+		if err := net.compare(walk.surfaces[0], walk.surfaces[len(walk.surfaces)-1], p); err != nil {
 			return err
 		}
-		stamp(net.Changes, walk.moments[last])
 		if err := walk.date(net.Changes); err != nil {
 			return err
 		}
@@ -97,25 +92,8 @@ func (h History) Diff(ctx context.Context, since, until string) (net Changes, er
 
 // compare fills in the changes from one surface to another, and the hazards in what they touch.
 func (c *Changes) compare(from, to snapshot.Surface, schemas diff.Schemas) (err error) {
-	if c.Changes, err = diff.Compare(from, to, schemas); err != nil {
-		return err
-	}
-	var touched []snapshot.ResourceID
-	for _, change := range c.Changes {
-		touched = append(touched, change.ResourceID())
-	}
-	touched = slices.Compact(touched)
-	hazards := make([][]diff.Hazard, len(touched))
-	var work errgroup.Group
-	work.SetLimit(runtime.GOMAXPROCS(0))
-	for i, id := range touched {
-		work.Go(func() (err error) {
-			hazards[i], err = diff.Hazards(to.Resources[id], schemas)
-			return err
-		})
-	}
-	err = work.Wait()
-	c.Warnings = append(c.Warnings, slices.Concat(hazards...)...)
+	c.Changes, c.Warnings, err = diff.Review(from, to, schemas)
+	c.Warnings = listOf(c.Warnings)
 	return err
 }
 
@@ -147,12 +125,10 @@ func (p *past) attachClients(document *Changes) error {
 	for i, change := range document.Changes {
 		changed[change.Group] = append(changed[change.Group], &document.Changes[i])
 	}
-	evidence, err := p.evidence(first.Add(-p.window), func(since time.Time) (*snapshot.Tally, error) {
+	evidence, err := p.evidence(first.Add(-p.window), p.whoOnly(func(api snapshot.API, until time.Time) bool {
 		// Recent calls on other APIs tell which clients follow discovery.
-		return p.Totals(since, func(api snapshot.API, until time.Time) bool {
-			return p.now.Sub(until) < p.window || slices.ContainsFunc(changed[api.Group], func(c *diff.Change) bool { return c.Affects(api) })
-		})
-	})
+		return p.now.Sub(until) < p.window || slices.ContainsFunc(changed[api.Group], func(c *diff.Change) bool { return c.Affects(api) })
+	}))
 	if err != nil {
 		return err
 	}

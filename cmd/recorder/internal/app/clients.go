@@ -29,7 +29,7 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 		if err != nil {
 			return err
 		}
-		if evidence, err = p.evidence(start, p.totals); err != nil {
+		if evidence, err = p.evidence(start, p.whoOnly(nil)); err != nil {
 			return err
 		}
 		clients = Clients{Document: NewDocument(), Cluster: p.name, Since: start, All: all, Coverage: p.clientCoverage(&evidence)}

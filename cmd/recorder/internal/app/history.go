@@ -97,24 +97,34 @@ func (p *past) requireObservation() error {
 	return nil
 }
 
-// readCalls is a way to read the calls since a time.
-type readCalls func(since time.Time) (*snapshot.Tally, error)
+// depth is how much of the evidence a question needs. Reading less is quicker.
+type depth struct {
+	calls func(since time.Time) (*snapshot.Tally, error)
+	scan  func() (snapshot.Scan, error)
+}
 
-func (p *past) totals(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, nil) }
+// whoOnly tells who uses which version, and not on which objects. keep is as for Callers.
+func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Callers(since, keep) }, p.ScanOfWriters}
+}
 
-// days costs more than totals, and is for charts and for merging further logs.
-func (p *past) days(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }
+func (p *past) inTotal() depth { return depth{p.Totals, p.Scan} }
+
+// byDay is for charts, and for merging further logs.
+func (p *past) byDay() depth {
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Scan}
+}
 
 // evidence copies out what is known of use since a time.
-func (p *past) evidence(since time.Time, calls readCalls) (snapshot.Evidence, error) {
+func (p *past) evidence(since time.Time, read depth) (snapshot.Evidence, error) {
 	evidence := snapshot.Evidence{Window: snapshot.Period{From: since, To: p.now}}
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
-		evidence.Tally, err = calls(since)
+		evidence.Tally, err = read.calls(since)
 		return err
 	})
 	reads.Go(func() (err error) {
-		evidence.Scan, err = p.Scan()
+		evidence.Scan, err = read.scan()
 		return err
 	})
 	reads.Go(func() (err error) {

@@ -68,21 +68,26 @@ func (w walk) steps(schemas diff.Schemas, of selection) ([]diff.Change, error) {
 	return listOf(slices.Concat(steps...)), err
 }
 
-// date gives each net change the time of the last step of its kind.
+// date gives each net change the time of the last step of its kind, or else that of the walk's end.
 func (w walk) date(net []diff.Change) error {
 	type kind struct {
 		diff.Type
 		snapshot.API
 	}
-	steps, err := w.steps(nil, nil)
-	last := map[kind]diff.Change{}
-	for _, step := range steps {
-		last[kind{step.Type, step.API()}] = step
+	last := make(map[kind]int, len(net))
+	for i := range net {
+		last[kind{net[i].Type, net[i].API()}] = len(w.moments) - 1
+	}
+	steps, err := diff.Steps(w.surfaces, nil, nil)
+	for i, changes := range steps {
+		for j := range changes {
+			if this := (kind{changes[j].Type, changes[j].API()}); last[this] != 0 {
+				last[this] = i + 1
+			}
+		}
 	}
 	for i := range net {
-		if step, found := last[kind{net[i].Type, net[i].API()}]; found {
-			net[i].Time, net[i].Unconfirmed = step.Time, step.Unconfirmed
-		}
+		stamp(net[i:i+1], w.moments[last[kind{net[i].Type, net[i].API()}]])
 	}
 	return err
 }

@@ -46,7 +46,12 @@ func (s *screen) diff(document app.Changes) {
 	s.say(plain, "", tally(document.Changes)+".")
 	s.affected(document.Changes)
 	for _, section := range sections {
-		changes := slices.DeleteFunc(slices.Clone(document.Changes), func(c diff.Change) bool { return !slices.Contains(section.types, c.Type) })
+		var changes []diff.Change
+		for _, change := range document.Changes {
+			if slices.Contains(section.types, change.Type) {
+				changes = append(changes, change)
+			}
+		}
 		if rows := s.changeRows(changes); len(rows) > 0 {
 			s.heading(bold, section.title)
 			s.grid("  ", rows)
@@ -124,26 +129,28 @@ func (s *screen) more(indent string, hidden int) {
 
 // affected lists the clients of each version that is gone, deprecated or broken, under the worst that happened to it.
 func (s *screen) affected(changes []diff.Change) {
-	worst := map[snapshot.API]diff.Change{}
-	var usages []diff.Usage
+	worst := map[snapshot.API]*diff.Change{}
+	var usages []*diff.Usage
 	for _, kind := range []diff.Type{diff.VersionRemoved, diff.VersionDeprecated, diff.Schema, diff.Subresources, diff.Unavailable, diff.MostStableVersion} {
-		for _, change := range changes {
-			if change.Type != kind {
-				continue
+		for i := range changes {
+			change := &changes[i]
+			for j := 0; j < len(change.Clients) && change.Type == kind; j++ {
+				usage := &change.Clients[j]
+				if worst[usage.API] == nil {
+					worst[usage.API] = change
+				}
+				if worst[usage.API] == change {
+					usages = append(usages, usage)
+				}
 			}
-			fresh := slices.DeleteFunc(slices.Clone(change.Clients), func(usage diff.Usage) bool { return worst[usage.API].Type != "" })
-			for _, usage := range fresh {
-				worst[usage.API] = change
-			}
-			usages = append(usages, fresh...)
 		}
 	}
 	shown, folded := s.foldRoles(usages)
 	if len(shown) > 0 {
 		s.heading(bold, countClients(shown)+" affected")
 	}
-	s.usages(shown, func(usage diff.Usage) (ink, string) {
-		change := worst[usage.API]
+	s.usages(shown, func(usage *diff.Usage) (ink, string) {
+		change := *worst[usage.API]
 		change.Version = ""
 		if change.Breaking {
 			return red, Describe(change)

@@ -20,20 +20,24 @@ func Clients(w io.Writer, style Style, document app.Clients) error {
 		if document.All {
 			what = "any version"
 		}
-		usages, folded := s.foldRoles(document.Clients)
+		all := make([]*diff.Usage, len(document.Clients))
+		for i := range all {
+			all[i] = &document.Clients[i]
+		}
+		usages, folded := s.foldRoles(all)
 		s.say(bold, "", fmt.Sprintf("%s used %s since %s UTC", countClients(usages), what, minute(document.Since)))
-		slices.SortStableFunc(usages, func(a, b diff.Usage) int { return cmp.Compare(urgency(a), urgency(b)) })
+		slices.SortStableFunc(usages, func(a, b *diff.Usage) int { return cmp.Compare(urgency(a), urgency(b)) })
 		s.usages(usages, standing)
 		s.foldedRoles(folded)
 		s.coverage(document.Coverage)
 	})
 }
 
-func urgency(usage diff.Usage) int {
+func urgency(usage *diff.Usage) int {
 	return slices.Index([]diff.Status{diff.NotServed, diff.Deprecated, diff.Served, diff.Unknown}, usage.Status)
 }
 
-func standing(usage diff.Usage) (ink, string) {
+func standing(usage *diff.Usage) (ink, string) {
 	switch {
 	case usage.Status == diff.NotServed:
 		return red, "not served"
@@ -45,7 +49,7 @@ func standing(usage diff.Usage) (ink, string) {
 	return bold, ""
 }
 
-func countClients(usages []diff.Usage) string {
+func countClients(usages []*diff.Usage) string {
 	distinct := map[snapshot.Client]bool{}
 	for _, usage := range usages {
 		distinct[usage.Client] = true
@@ -54,7 +58,7 @@ func countClients(usages []diff.Usage) string {
 }
 
 // foldRoles sets apart the clients that need nothing from anyone.
-func (s *screen) foldRoles(all []diff.Usage) (shown, folded []diff.Usage) {
+func (s *screen) foldRoles(all []*diff.Usage) (shown, folded []*diff.Usage) {
 	for _, usage := range all {
 		if usage.Role == "" || s.All {
 			shown = append(shown, usage)
@@ -65,7 +69,7 @@ func (s *screen) foldRoles(all []diff.Usage) (shown, folded []diff.Usage) {
 	return shown, folded
 }
 
-func (s *screen) foldedRoles(folded []diff.Usage) {
+func (s *screen) foldedRoles(folded []*diff.Usage) {
 	var agents []string
 	for _, usage := range folded {
 		agents = append(agents, usage.Agent)
@@ -77,7 +81,7 @@ func (s *screen) foldedRoles(folded []diff.Usage) {
 }
 
 // usages prints clients under a title for each API. They must be grouped by API.
-func (s *screen) usages(usages []diff.Usage, standing func(diff.Usage) (ink, string)) {
+func (s *screen) usages(usages []*diff.Usage, standing func(*diff.Usage) (ink, string)) {
 	if len(usages) == 0 {
 		return
 	}

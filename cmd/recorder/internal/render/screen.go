@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -34,13 +35,13 @@ const (
 // screen collects text for people. All of it passes through Text.
 type screen struct {
 	Style
-	out strings.Builder
+	out bytes.Buffer
 }
 
 func show(w io.Writer, style Style, draw func(*screen)) error {
 	s := &screen{Style: style}
 	draw(s)
-	_, err := io.WriteString(w, s.out.String())
+	_, err := s.out.WriteTo(w)
 	return err
 }
 
@@ -53,7 +54,9 @@ func (s *screen) line(ink ink, lead, safe string) {
 	if s.Colour && ink != plain && safe != "" {
 		safe = "\x1b[" + string(ink) + "m" + safe + "\x1b[0m"
 	}
-	s.out.WriteString(lead + safe + "\n")
+	s.out.WriteString(lead)
+	s.out.WriteString(safe)
+	s.out.WriteByte('\n')
 }
 
 // say prints a paragraph after a lead, such as an indent, under which its later lines align.
@@ -74,7 +77,7 @@ func (s *screen) heading(ink ink, title string) {
 }
 
 func (s *screen) gap() {
-	if s.out.Len() > 0 && !strings.HasSuffix(s.out.String(), "\n\n") {
+	if s.out.Len() > 0 && !bytes.HasSuffix(s.out.Bytes(), []byte("\n\n")) {
 		s.out.WriteString("\n")
 	}
 }
@@ -125,6 +128,7 @@ func cells(ink ink, cells ...string) row { return row{ink: ink, cells: cells} }
 // too long for its column is kept whole, and pushes the rest of its row down a line.
 func (s *screen) grid(indent string, rows []row) {
 	widths := fit(rows, width-len(indent))
+	var line []byte
 	for _, row := range rows {
 		if row.nested {
 			s.say(row.ink, indent+"  - ", row.title)
@@ -134,10 +138,11 @@ func (s *screen) grid(indent string, rows []row) {
 			s.say(row.ink, "", row.title)
 			continue
 		}
-		line, start := indent, len(indent)
+		// used counts the line's columns. It never ends in a space.
+		used, start := 0, len(indent)
 		flush := func() {
-			s.line(row.ink, "", strings.TrimRight(line, " "))
-			line = ""
+			s.line(row.ink, "", string(line))
+			line, used = line[:0], 0
 		}
 		for i, cell := range row.cells {
 			parts := []string{Text(cell)}
@@ -145,13 +150,17 @@ func (s *screen) grid(indent string, rows []row) {
 				parts = wrap(parts[0], widths[i])
 			}
 			for j, part := range parts {
-				if part != "" && (j > 0 || i > 0 && columnsOf(line) > start-gutter) {
+				if part != "" && (j > 0 || i > 0 && used > start-gutter) {
 					flush()
 				}
-				line += strings.Repeat(" ", max(start-columnsOf(line), 0)) + part
+				if part = strings.TrimRight(part, " "); part != "" {
+					for ; used < start; used++ {
+						line = append(line, ' ')
+					}
+					line, used = append(line, part...), used+columnsOf(part)
+				}
 			}
 			start += widths[i] + gutter
-			line = strings.TrimRight(line, " ")
 		}
 		flush()
 	}
