@@ -11,7 +11,7 @@ import (
 type Client struct {
 	snapshot.Client
 	Role Role
-	// Calls are in the order of their API.
+	// Calls are grouped by API.
 	Calls []snapshot.BuildCalls
 	// follower is set if the client reads most resources, each at the version offered first.
 	follower bool
@@ -24,15 +24,16 @@ func Clients(evidence *snapshot.Evidence) []*Client {
 	known := map[snapshot.Client]*Client{}
 	for _, calls := range evidence.Calls() {
 		id := calls.Build.Client()
-		if known[id] == nil {
-			known[id] = &Client{Client: id, Role: RoleOf(id), evidence: evidence}
-			clients = append(clients, known[id])
+		client := known[id]
+		if client == nil {
+			client = &Client{Client: id, Role: RoleOf(id), evidence: evidence}
+			known[id], clients = client, append(clients, client)
 		}
-		known[id].Calls = append(known[id].Calls, calls)
+		client.Calls = append(client.Calls, calls)
 	}
 	most := mostResources(evidence.Surfaces)
 	for _, client := range clients {
-		slices.SortStableFunc(client.Calls, func(a, b snapshot.BuildCalls) int { return a.API.Compare(b.API) })
+		slices.SortStableFunc(client.Calls, func(a, b snapshot.BuildCalls) int { return a.API.CompareNames(b.API) })
 		if client.Role == Recorder && Sum(client.Calls).Verbs&snapshot.Writes != 0 {
 			client.Role = "" // a namesake, since this program never writes
 		}

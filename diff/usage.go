@@ -74,8 +74,14 @@ func Usages(evidence *snapshot.Evidence, now snapshot.Surface) []Usage {
 	usages := make([]Usage, 0, count)
 	for _, api := range slices.SortedFunc(maps.Keys(byAPI), snapshot.API.Compare) {
 		slices.SortStableFunc(byAPI[api], func(a, b *Usage) int { return a.Client.Compare(b.Client) })
+		entry, _ := lifecycle.Of(api)
+		unmarked, marked := statusOf(api, now, ""), statusOf(api, now, Deprecated)
 		for _, usage := range byAPI[api] {
-			usage.rate(now)
+			if usage.RemovedIn = entry.Removed; usage.Status == Deprecated {
+				usage.Status = marked
+			} else {
+				usage.Status = unmarked
+			}
 			usages = append(usages, *usage)
 		}
 	}
@@ -113,25 +119,23 @@ func wrote(writer snapshot.Writer, api snapshot.API, scanned time.Time) Usage {
 	return usage
 }
 
-// rate sets the status. Where the surface cannot tell, the API server's mark on the calls stays.
-func (u *Usage) rate(now snapshot.Surface) {
-	entry, builtIn := lifecycle.Of(u.API)
-	u.RemovedIn = entry.Removed
-	resource := now.Resources[u.ResourceID()]
+// statusOf rates an API. Where the surface cannot tell, the API server's mark on the calls stays.
+func statusOf(api snapshot.API, now snapshot.Surface, mark Status) Status {
+	entry, builtIn := lifecycle.Of(api)
+	resource := now.Resources[api.ResourceID()]
 	switch {
-	case now.Serves(u.API) && lifecycle.Deprecated(now, u.API):
-		u.Status = Deprecated
-	case now.Serves(u.API) && resource.CRD != nil:
-		u.Status = Served
-	case now.Serves(u.API):
-		u.Status = cmp.Or(u.Status, Served)
-	case resource != nil, now.Release.Minor != 0 && !slices.Contains(now.Groups[u.Group].Unavailable, u.Version):
-		u.Status = NotServed
+	case now.Serves(api) && lifecycle.Deprecated(now, api):
+		return Deprecated
+	case now.Serves(api) && resource.CRD != nil:
+		return Served
+	case now.Serves(api):
+		return cmp.Or(mark, Served)
+	case resource != nil, now.Release.Minor != 0 && !slices.Contains(now.Groups[api.Group].Unavailable, api.Version):
+		return NotServed
 	case builtIn && entry.Deprecated != 0:
-		u.Status = Deprecated
-	default:
-		u.Status = cmp.Or(u.Status, Unknown)
+		return Deprecated
 	}
+	return cmp.Or(mark, Unknown)
 }
 
 // Attach gives each change the clients that it affects. It takes over the usages, and changes share them.

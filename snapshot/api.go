@@ -59,6 +59,14 @@ func (a API) Compare(other API) int {
 	return CompareVersions(a.Version, other.Version)
 }
 
+// CompareNames orders versions alphabetically, which is enough for grouping and much quicker.
+func (a API) CompareNames(other API) int {
+	if order := a.ResourceID().Compare(other.ResourceID()); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Version, other.Version)
+}
+
 // GroupVersion is the apiVersion of a manifest. It is written as that text.
 type GroupVersion struct {
 	Group   string

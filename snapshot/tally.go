@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -80,9 +79,8 @@ func (t *Tally) All() iter.Seq[*Calls] {
 
 // Rows lists the calls by group, resource and version name, then by build.
 func (t *Tally) Rows() []*Calls {
-	byName := func(a, b API) int { return cmp.Or(a.ResourceID().Compare(b.ResourceID()), cmp.Compare(a.Version, b.Version)) }
 	rows := slices.Grow([]*Calls(nil), t.count)
-	for _, api := range slices.SortedFunc(maps.Keys(t.rows), byName) {
+	for _, api := range slices.SortedFunc(maps.Keys(t.rows), API.CompareNames) {
 		start := len(rows)
 		rows = slices.AppendSeq(rows, maps.Values(t.rows[api]))
 		slices.SortFunc(rows[start:], func(a, b *Calls) int { return a.Build.Compare(b.Build) })

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -70,11 +71,13 @@ func (r *Reader) loadPuts(sequences []int) error {
 		return known
 	})
 	events := make([]*event, len(sequences))
-	err := inParallel(len(sequences), func(i int) (err error) {
-		if events[i], _, err = r.readEvent(sequences[i]); err == nil && events[i].PutResource == nil && events[i].PutGroup == nil {
-			err = damaged(r.path, fmt.Errorf("the index takes event %d for a put", sequences[i]))
-		}
-		return err
+	err := inParallel(len(sequences), func(i int) error {
+		return r.get(numbered(eventKind, sequences[i]), func(payload []byte) (err error) {
+			if events[i], err = decodeEvent(payload); err == nil && events[i].PutResource == nil && events[i].PutGroup == nil {
+				return errors.New("the index takes it for a put")
+			}
+			return err
+		})
 	})
 	for i := 0; i < len(events) && err == nil; i++ {
 		r.puts[sequences[i]] = events[i]
