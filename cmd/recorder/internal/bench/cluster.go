@@ -6,14 +6,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
-	"time"
 
 	"recorder/cmd/recorder/internal/controlplane"
 )
@@ -39,7 +34,7 @@ func (b *bench) cluster(ctx context.Context) error {
 	byHand := job{name: "`kubectl api-resources`, `get crd -o json`", argv: []string{"sh", "-c", `"$0" api-resources && "$0" get crd -o json`, kubectl}}
 	pluto := job{name: "`pluto detect-all-in-cluster`", argv: []string{b.pluto, "detect-all-in-cluster"}, exits: []int{2, 3, 4}}
 	first, unchanged := surface.named("first "+surface.name).afresh(b.path("h.db")), surface.named("unchanged "+surface.name)
-	for _, pair := range [][2]job{{live, pluto}, {first, byHand}, {unchanged, byHand}, {b.recorderJob("h.db", "snapshot")}, {b.recorderJob("h.db", "rbac")}} {
+	for _, pair := range [][2]job{{live, pluto}, {first, byHand}, {unchanged, byHand}, {b.recorderJob("h.db", "snapshot")}, {b.recorderJob("h.db", "report")}, {b.recorderJob("h.db", "rbac")}} {
 		if err := b.compare(ctx, pair[0], pair[1]); err != nil {
 			return err
 		}
@@ -50,7 +45,7 @@ func (b *bench) cluster(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.endpoints(ctx)
+	return b.endpoints(ctx, b.kubeconfig)
 }
 
 // traffic prints the requests and bytes that a job logs.
@@ -72,51 +67,4 @@ func (b *bench) traffic(ctx context.Context, j job) error {
 		}
 	}
 	return fmt.Errorf("%s logged no traffic: %s", j.name, &log)
-}
-
-// endpoints times each of a daemon's pages.
-func (b *bench) endpoints(ctx context.Context) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	address := listener.Addr().String()
-	j := b.recorderJob("h.db", "run", "--listen", address, "--kubeconfig", b.kubeconfig)
-	daemon := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
-	if err := errors.Join(listener.Close(), daemon.Start()); err != nil {
-		return err
-	}
-	defer func() { _, _ = daemon.Process.Signal(os.Interrupt), daemon.Wait() }()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if _, err := fetch(address + "/readyz"); err == nil {
-			break
-		} else if time.Now().After(deadline) {
-			return err
-		}
-	}
-	for _, path := range []string{"/", "/history", "/metrics", "/healthz", "/readyz"} {
-		samples := make([]sample, b.runs)
-		for i := range samples {
-			if samples[i], err = fetch(address + path); err != nil {
-				return err
-			}
-		}
-		taken := summarize(samples)
-		fmt.Printf("- `GET %s`: %.1f ms, %d bytes\n", path, taken.Wall.Seconds()*1000, taken.Bytes)
-	}
-	return nil
-}
-
-func fetch(address string) (sample, error) {
-	started := time.Now()
-	response, err := http.Get("http://" + address)
-	if err != nil {
-		return sample{}, err
-	}
-	defer response.Body.Close()
-	size, err := io.Copy(io.Discard, response.Body)
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", address, response.Status)
-	}
-	return sample{Wall: time.Since(started), Bytes: size}, err
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-
 	"fmt"
 	"os"
 
@@ -45,5 +44,5 @@ func (b *bench) files(ctx context.Context) error {
 		b.recorderJob("h.db", "diff", old, next).named(fmt.Sprintf("`diff` of two releases of %d CRDs", crds)),
 		b.recorderJob("h.db", "snapshot", "--from", old).named(fmt.Sprintf("`snapshot --from` of %d CRDs", crds)).afresh(b.path("h.db")),
 		b.recorderJob("h.db", "demo").afresh(b.path("h.db")),
-		b.recorderJob("h.db", "version"))
+		b.recorderJob("h.db", "completion", "bash"), b.recorderJob("h.db", "version"))
 }

@@ -3,8 +3,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 
@@ -12,30 +16,85 @@ import (
 )
 
 func (b *bench) history(ctx context.Context) error {
-	days := b.scaled(365)
-	for name, days := range map[string]int{"h.db": days, "young.db": 8} {
+	// The simulated operators change something each week, so whole weeks end on a day with changes.
+	// The young history is just old enough to fill the window of calls.
+	days := 7*b.scaled(52) + 1
+	for name, days := range map[string]int{"h.db": days, "young.db": 7*5 + 1} {
 		if err := storetest.Simulate(b.path(name), storetest.Options{Seed: b.seed, Days: days}); err != nil {
 			return err
 		}
 	}
-	// A week, since the simulated operators change something once a week.
-	young := b.recorderJob("young.db", "diff", "--since", "7d").named("the same on 8 days of history")
-	if err := b.compare(ctx, b.recorderJob("h.db", "diff", "--since", "7d"), young); err != nil {
+	young := b.recorderJob("young.db", "diff", "--since", "1d").named("the same on five weeks of history")
+	if err := b.compare(ctx, b.recorderJob("h.db", "diff", "--since", "1d"), young); err != nil {
 		return err
 	}
 	var jobs []job
-	for line := range strings.SplitSeq(fmt.Sprintf("diff --since 1d|diff --since last-upgrade|diff --since %[1]dd|diff --since %[1]dd -o json|diff --since %[1]dd -o markdown|"+
-		"log|log -o json|versions|versions -o json|versions -o yaml|clients|clients -o json|clients --all|clients --all -o json|"+
-		"report|report -o json|report -o yaml|report -o markdown|report -o junit|report -o sarif|report -o html|db verify|db export|db prune --before 90d --dry-run", days), "|") {
-		jobs = append(jobs, b.recorderJob("h.db", strings.Fields(line)...))
+	for _, command := range []struct{ line, formats string }{
+		{"diff --since last-upgrade", "table"},
+		{fmt.Sprintf("diff --since %dd", days-1), "table json yaml markdown"},
+		{"diff --against " + b.path("young.db"), "table"},
+		{"log", "table json yaml"},
+		{"log widget7s", "table json"},
+		{"versions", "table json yaml"},
+		{"clients", "table json yaml"},
+		{"clients --all", "table json yaml"},
+		{"report", "table json yaml markdown junit sarif html"},
+	} {
+		for format := range strings.FieldsSeq(command.formats) {
+			jobs = append(jobs, b.recorderJob("h.db", append(strings.Fields(command.line), "-o", format)...))
+		}
 	}
-	jobs = append(jobs, b.recorderJob("h.db", "db", "backup", b.path("copy.db")).afresh(b.path("copy.db")))
-	if err := b.each(ctx, jobs...); err != nil {
+	if err := errors.Join(b.each(ctx, jobs...), b.care(ctx), b.fleet(ctx)); err != nil {
 		return err
 	}
 	info, err := os.Stat(b.path("h.db"))
-	if err == nil {
-		fmt.Printf("\nThe history of %d days takes %d MB.\n", days, info.Size()/1e6)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("\nThe history of %d days takes %d MB.\n\n", days, info.Size()/1e6)
+
+	// A daemon serves its history while its cluster is down.
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer down.Close()
+	const kubeconfig = `{"current-context": "down", "contexts": [{"name": "down", "context": {"cluster": "down"}}], "clusters": [{"name": "down", "cluster": {"server": %q}}]}`
+	if err := os.WriteFile(b.path("kubeconfig"), fmt.Appendf(nil, kubeconfig, down.URL), 0o600); err != nil {
+		return err
+	}
+	return b.endpoints(ctx, b.path("kubeconfig"))
+}
+
+// care times the db commands.
+func (b *bench) care(ctx context.Context) error {
+	export, copied := b.recorderJob("h.db", "db", "export"), b.path("copy.db")
+	if err := b.save(ctx, export, "export.jsonl"); err != nil {
+		return err
+	}
+	return b.each(ctx, b.recorderJob("h.db", "db", "verify"), export, b.recorderJob("h.db", "db", "export", "--salvage"),
+		b.recorderJob("copy.db", "db", "import", b.path("export.jsonl")).afresh(copied),
+		b.recorderJob("h.db", "db", "backup", copied).afresh(copied),
+		b.recorderJob("h.db", "db", "prune", "--before", "90d", "--dry-run"))
+}
+
+func (b *bench) fleet(ctx context.Context) error {
+	if err := b.save(ctx, b.recorderJob("h.db", "report", "-o", "json"), "report.json"); err != nil {
+		return err
+	}
+	report, err := os.ReadFile(b.path("report.json"))
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for i := range b.scaled(20) {
+		name := fmt.Sprint("cluster-", i)
+		paths = append(paths, b.path(name+".json"))
+		if err := os.WriteFile(paths[i], bytes.Replace(report, []byte("simulated"), []byte(name), 1), 0o600); err != nil {
+			return err
+		}
+	}
+	var jobs []job
+	for format := range strings.FieldsSeq("table json yaml markdown") {
+		fleet := b.recorderJob("h.db", append([]string{"fleet", "-o", format}, paths...)...)
+		jobs = append(jobs, fleet.named(fmt.Sprintf("`fleet -o %s` of %d reports", format, len(paths))))
+	}
+	return b.each(ctx, jobs...)
 }

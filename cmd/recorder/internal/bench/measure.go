@@ -89,6 +89,20 @@ func (b *bench) each(ctx context.Context, jobs ...job) error {
 	return nil
 }
 
+// save keeps a job's output, as the input of another.
+func (b *bench) save(ctx context.Context, j job, name string) error {
+	file, err := os.Create(b.path(name))
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
+	cmd.Stdout = file
+	if err = cmd.Run(); slices.Contains(j.exits, cmd.ProcessState.ExitCode()) {
+		err = nil
+	}
+	return errors.Join(err, file.Close())
+}
+
 func summarize(samples []sample) sample {
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.Wall, b.Wall) })
 	summary := samples[len(samples)/2]
