@@ -101,6 +101,38 @@ func FuzzUsualOrder(f *testing.F) {
 	})
 }
 
+// FuzzNeighbours checks that what is saved on a request that the line before spelled out changes nothing.
+func FuzzNeighbours(f *testing.F) {
+	events := sample(8)
+	for i, event := range events[1:] {
+		f.Add(render(f, audittest.Plain, events[i]), render(f, audittest.Plain, event))
+	}
+	event := listing(1)
+	event.Verb, event.Object.Name = "create", "web"
+	line := render(f, audittest.Plain, event)
+	for _, edit := range [][2]string{
+		{`"code":200`, `"code":404`}, {`"auditID":"`, `"auditID":"other`}, {`"ResponseComplete"`, `"RequestReceived"`}, {`0Z"`, `1Z"`},
+		{`"annotations":{`, `"annotations":{"k8s.io/deprecated":"true",`}, {`,"requestReceived`, `,"verb":"delete","requestReceived`},
+		{`,"requestReceived`, `,"user":{"username":"other"},"requestReceived`}, {`,"requestReceived`, `,"objectRef":{"name":"other"},"requestReceived`},
+	} {
+		edited := strings.Replace(line, edit[0], edit[1], 1)
+		wantEqual(f, "edited by "+edit[1], true, edited != line)
+		f.Add(line, edited)
+		f.Add(edited, line)
+	}
+	f.Fuzz(func(t *testing.T, first, second string) {
+		var apart, together snapshot.Tally
+		for _, text := range []string{first, second} {
+			if got, err := Parse([]byte(text), &apart); err != nil || got.Broken > 0 || !json.Valid([]byte(text)) {
+				return
+			}
+		}
+		if _, err := Parse([]byte(first+"\n"+second), &together); err == nil {
+			wantSameRows(t, &apart, &together)
+		}
+	})
+}
+
 func FuzzClock(f *testing.F) {
 	f.Add("2026-03-01T00:01:02.000003Z", "2026-03-01T00:01:59.999999Z")
 	f.Add("2026-03-01T00:01:02.000003Z", "2026-03-01T00:01:60.000000Z")
