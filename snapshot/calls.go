@@ -46,7 +46,14 @@ func DayNumber(t time.Time) int { return int(t.Unix() / (24 * 60 * 60)) }
 // Add counts one stage of a request.
 func (c *Calls) Add(id RequestID, received time.Time, verb Verbs, outcome Outcomes) {
 	day := c.day(received)
-	day.Period = day.Join(Period{From: received, To: received})
+	switch {
+	case day.IsZero():
+		day.Period = Period{From: received, To: received}
+	case received.After(day.To):
+		day.To = received
+	case received.Before(day.From):
+		day.From = received
+	}
 	day.Verbs |= verb
 	day.Outcomes |= outcome
 	day.Requests.Add(id)

@@ -7,10 +7,11 @@ import (
 	"recorder/snapshot/lifecycle"
 )
 
-// backlog holds one worker's calls until they are counted. Counting many together, row by row,
-// fetches each row from another core's cache once. The zero backlog is ready to use.
+// backlog holds one worker's calls until they are counted. Counting many together fetches each
+// row from another core's cache once, not once for each chunk. The zero backlog is ready to use.
 type backlog struct {
-	hits []hit
+	hits    []hit
+	touches []touch
 	// waiting are the rows that have hits.
 	waiting []*row
 
@@ -23,14 +24,18 @@ type backlog struct {
 
 // hit is a call that no longer points into its chunk.
 type hit struct {
-	micros  int64
-	id      snapshot.RequestID
-	verb    snapshot.Verbs
-	outcome snapshot.Outcomes
-	touches bool
-	object  snapshot.ObjectName
-	// next is the row's next hit, or zero.
-	next int
+	row        *row
+	micros     int64
+	id         snapshot.RequestID
+	verb       snapshot.Verbs
+	outcome    snapshot.Outcomes
+	deprecated bool
+}
+
+// touch is the object of one of the hits.
+type touch struct {
+	snapshot.ObjectName
+	hit int
 }
 
 type row struct {
@@ -38,10 +43,9 @@ type row struct {
 	api   snapshot.API
 	// lasting is set for a built-in GA version. A CRD can drop even its v1, with no warning.
 	lasting bool
-
-	// The rest is about the row's hits, if it is waiting.
-	waiting, deprecated bool
-	first, last         int
+	waiting bool
+	// calls is set only during a flush, so that it keeps no spooled tally in memory.
+	calls *snapshot.Calls
 }
 
 func (b *backlog) add(calls []call) {
@@ -50,38 +54,36 @@ func (b *backlog) add(calls []call) {
 		if len(c.row) == 0 || i+1 < len(calls) && calls[i+1].absorb(c) {
 			continue
 		}
-		row, at := b.row(c.row), len(b.hits)
-		b.hits = append(b.hits, hit{micros: c.micros, id: c.id, verb: c.verb, outcome: c.outcome})
-		if h := &b.hits[at]; c.onObject && (c.deprecated || !row.lasting) {
-			h.touches, h.object = true, snapshot.ObjectName{Namespace: b.name(c.namespace), Name: b.name(c.name)}
+		row := b.row(c.row)
+		if !row.waiting {
+			row.waiting, b.waiting = true, append(b.waiting, row)
 		}
-		if row.waiting {
-			b.hits[row.last].next = at
-		} else {
-			row.waiting, row.first, b.waiting = true, at, append(b.waiting, row)
+		if c.onObject && (c.deprecated || !row.lasting) {
+			b.touches = append(b.touches, touch{snapshot.ObjectName{Namespace: b.name(c.namespace), Name: b.name(c.name)}, len(b.hits)})
 		}
-		row.last, row.deprecated = at, row.deprecated || c.deprecated
+		b.hits = append(b.hits, hit{row, c.micros, c.id, c.verb, c.outcome, c.deprecated})
 	}
 }
 
 // flush counts the calls in a tally.
 func (b *backlog) flush(into *snapshot.Tally) {
 	for _, row := range b.waiting {
-		calls := into.Of(row.build, row.api)
-		calls.Deprecated = calls.Deprecated || row.deprecated
-		for h := &b.hits[row.first]; ; h = &b.hits[h.next] {
-			received := time.UnixMicro(h.micros).UTC()
-			calls.Add(h.id, received, h.verb, h.outcome)
-			if h.touches {
-				calls.Touch(snapshot.Touch{ObjectName: h.object, Verbs: h.verb, Last: received})
-			}
-			if h.next == 0 {
-				break
-			}
-		}
-		row.waiting, row.deprecated = false, false
+		row.calls = into.Of(row.build, row.api)
 	}
-	b.hits, b.waiting, b.newSize = b.hits[:0], b.waiting[:0], 0
+	for _, h := range b.hits {
+		h.row.calls.Add(h.id, time.UnixMicro(h.micros).UTC(), h.verb, h.outcome)
+		if h.deprecated {
+			h.row.calls.Deprecated = true
+		}
+	}
+	for _, t := range b.touches {
+		h := &b.hits[t.hit]
+		h.row.calls.Touch(snapshot.Touch{ObjectName: t.ObjectName, Verbs: h.verb, Last: time.UnixMicro(h.micros).UTC()})
+	}
+	for _, row := range b.waiting {
+		row.calls, row.waiting = nil, false
+	}
+	b.hits, b.touches, b.waiting, b.newSize = b.hits[:0], b.touches[:0], b.waiting[:0], 0
 }
 
 func (b *backlog) row(key []byte) *row {
@@ -103,7 +105,7 @@ func (b *backlog) row(key []byte) *row {
 	}
 	added.lasting = snapshot.IsGA(added.api.Version) && lifecycle.HasGroup(added.api.Group)
 	b.rows[string(key)] = added
-	const rowSize = 112
+	const rowSize = 96
 	b.grow(rowSize + len(key))
 	return added
 }
