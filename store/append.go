@@ -149,5 +149,5 @@ func (w *Writer) newSchemas(changes []*event, offered snapshot.Schemas) ([]snaps
 }
 
 func (w *Writer) putSchema(digest snapshot.Digest, schema []byte) error {
-	return w.put(schemaKey(digest), compress(nil, schema))
+	return w.put(schemaKey(digest), tightly.compress(nil, schema))
 }

@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strings"
-	"sync"
 
 	fastjson "github.com/goccy/go-json"
-	"github.com/klauspost/compress/zstd"
 	"go.etcd.io/bbolt"
 
 	"recorder/snapshot"
@@ -140,7 +138,7 @@ func replaceDocument[T any](w *Writer, kind string, number *int, document T) err
 		}
 	}
 	*number = w.newNumber()
-	return w.put(numbered(kind, *number), compress(nil, data))
+	return w.put(numbered(kind, *number), tightly.compress(nil, data))
 }
 
 // draftBatch bounds the bytes that wait in memory while a new file is built.
@@ -190,23 +188,3 @@ func (w *Writer) change(fn func() error) error {
 		return nil
 	})
 }
-
-// The coders are costly to make, and fail only on invalid options. An encoder serves one goroutine at a time.
-var (
-	compressors = sync.Pool{New: func() any {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-		return encoder
-	}}
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<30))
-		return decoder
-	})
-)
-
-func compress(to, data []byte) []byte {
-	compressor := compressors.Get().(*zstd.Encoder)
-	defer compressors.Put(compressor)
-	return compressor.EncodeAll(data, to)
-}
-
-func decompress(to, data []byte) ([]byte, error) { return decompressor().DecodeAll(data, to) }

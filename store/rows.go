@@ -28,10 +28,14 @@ func (s segment) encode(rows []*snapshot.Calls) (payload encoder, err error) {
 	if err := buffers.fill(s, rows); err != nil {
 		return nil, err
 	}
-	first := encoder(compress(nil, buffers.summary))
+	how := quickly
+	if s.Sealed {
+		how = tightly
+	}
+	first := encoder(how.compress(nil, buffers.summary))
 	payload.block(&first)
 	if !s.Totals {
-		return compress(payload, buffers.detail), nil
+		return how.compress(payload, buffers.detail), nil
 	}
 	totals := make([]*snapshot.Calls, len(rows))
 	for i, row := range rows {
@@ -39,7 +43,7 @@ func (s segment) encode(rows []*snapshot.Calls) (payload encoder, err error) {
 		total.Days, totals[i] = []snapshot.Day{dayOf(row.Total(time.Time{}))}, &total
 	}
 	err = buffers.fill(s, totals)
-	return compress(payload, buffers.summary), err
+	return how.compress(payload, buffers.summary), err
 }
 
 // layout is a segment's streams before they are compressed.

@@ -52,11 +52,23 @@ func (b *bench) audit(ctx context.Context) error {
 	ingest := func(log, what string, megabytes int) job {
 		return b.recorderJob("h.db", "ingest", log).named(fmt.Sprintf("`ingest` of %d MB, %s", megabytes, what)).afresh(b.path("h.db"))
 	}
+	query := func(path string) job {
+		return job{name: "DuckDB", argv: []string{duckdb, "-csv", "-c", fmt.Sprintf(duckQuery, path)}}
+	}
+	if b.auditLog != "" {
+		info, err := os.Stat(b.auditLog)
+		if err == nil {
+			err = b.compare(ctx, ingest(b.auditLog, "given", int(info.Size()/1e6)), query(b.auditLog))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	for _, log := range []struct{ name, what string }{{"audit.log", "plain"}, {"audit.log.gz", "gzip"}} {
 		path, megabytes := b.path(log.name), b.scaled(1000)
 		err := b.writeLog(path, audittest.Plain, megabytes, log.what == "gzip")
 		if err == nil {
-			err = b.compare(ctx, ingest(path, log.what, megabytes), job{name: "DuckDB", argv: []string{duckdb, "-csv", "-c", fmt.Sprintf(duckQuery, path)}})
+			err = b.compare(ctx, ingest(path, log.what, megabytes), query(path))
 		}
 		if err := errors.Join(err, os.Remove(path)); err != nil {
 			return err

@@ -18,10 +18,10 @@ import (
 
 // bench is one run of the benchmarks.
 type bench struct {
-	recorder, pluto, kubeconfig string
-	seed                        uint64
-	scale                       float64
-	runs                        int
+	recorder, pluto, kubeconfig, auditLog string
+	seed                                  uint64
+	scale                                 float64
+	runs                                  int
 	// dir holds the inputs of the current suite.
 	dir string
 }
@@ -35,6 +35,7 @@ func main() {
 	flag.StringVar(&b.recorder, "recorder", "bin/recorder", "the binary to time")
 	flag.StringVar(&b.pluto, "pluto", "", "a pluto binary to time beside it")
 	flag.StringVar(&b.kubeconfig, "kubeconfig", "", "only read this cluster, and start none")
+	flag.StringVar(&b.auditLog, "audit-log", "", "a plain audit log to time before the generated ones")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
 	flag.Float64Var(&b.scale, "scale", 1, "size of the inputs, as a multiple of the usual")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each command, after one to warm caches")
