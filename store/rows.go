@@ -32,8 +32,8 @@ func (s segment) encode(rows []*snapshot.Calls) (payload encoder, err error) {
 	if s.Sealed {
 		how = tightly
 	}
-	first := encoder(how.compress(nil, buffers.summary))
-	payload.block(&first)
+	buffers.compressed = how.compress(buffers.compressed, buffers.summary)
+	payload.block(&buffers.compressed)
 	if !s.Totals {
 		return how.compress(payload, buffers.detail), nil
 	}
@@ -47,28 +47,31 @@ func (s segment) encode(rows []*snapshot.Calls) (payload encoder, err error) {
 }
 
 // layout is a segment's streams before they are compressed.
-type layout struct{ summary, detail encoder }
+type layout struct {
+	summary, detail encoder
+	// The rest are parts on their way into a block, which empties them.
+	apiSummary, apiDetail, ids, compressed encoder
+}
 
 // layouts saves encode from growing its buffers anew for each day of a log.
 var layouts = sync.Pool{New: func() any { return new(layout) }}
 
 func (l *layout) fill(s segment, rows []*snapshot.Calls) (err error) {
-	l.summary, l.detail = l.summary[:0], l.detail[:0]
-	var apiSummary, apiDetail, ids encoder
+	l.summary, l.detail, l.apiSummary, l.apiDetail, l.ids = l.summary[:0], l.detail[:0], l.apiSummary[:0], l.apiDetail[:0], l.ids[:0]
 	for i, row := range rows {
-		s.encodeRow(row, &apiSummary)
+		s.encodeRow(row, &l.apiSummary)
 		if !s.Sealed {
-			if ids, err = row.Days[0].Requests.AppendBinary(ids); err != nil {
+			if l.ids, err = row.Days[0].Requests.AppendBinary(l.ids); err != nil {
 				return err
 			}
-			apiDetail.block(&ids)
+			l.apiDetail.block(&l.ids)
 		}
 		if i+1 == len(rows) || rows[i+1].API != row.API {
 			l.summary.text(row.API.Group)
 			l.summary.text(row.API.Version)
 			l.summary.text(row.API.Resource)
-			l.summary.block(&apiSummary)
-			l.detail.block(&apiDetail)
+			l.summary.block(&l.apiSummary)
+			l.detail.block(&l.apiDetail)
 		}
 	}
 	return nil

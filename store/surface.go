@@ -3,10 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
 )
@@ -83,19 +80,4 @@ func (r *Reader) loadPuts(sequences []int) error {
 		r.puts[sequences[i]] = events[i]
 	}
 	return err
-}
-
-// inParallel calls do with each number below n, and returns the first error.
-func inParallel(n int, do func(i int) error) error {
-	var work errgroup.Group
-	workers := min(n, runtime.GOMAXPROCS(0))
-	for first := range workers {
-		work.Go(func() (err error) {
-			for i := first; i < n && err == nil; i += workers {
-				err = do(i)
-			}
-			return err
-		})
-	}
-	return work.Wait()
 }

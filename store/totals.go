@@ -1,7 +1,6 @@
 package store
 
 import (
-	"runtime"
 	"slices"
 	"time"
 
@@ -24,7 +23,7 @@ func (r *Reader) Callers(since time.Time, keep func(api snapshot.API, until time
 func (r *Reader) totals(want selection, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
 	// No day is in two runs, so each run can be summed on its own.
 	all := runs(r.segmentsSince(want.since))
-	parts := make([]snapshot.Tally, max(1, min(len(all), runtime.GOMAXPROCS(0))))
+	parts := make([]snapshot.Tally, max(1, workersFor(len(all))))
 	queue := make(chan []segment, len(all))
 	for _, run := range all {
 		queue <- run

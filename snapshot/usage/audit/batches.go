@@ -25,7 +25,7 @@ func (b *batches) take(ctx context.Context, from *backlog) error {
 		return err
 	}
 	// Measuring walks the whole tally, so it waits until that could be full.
-	const mostPerHit, mostPerRow = 256, 800
+	const mostPerHit, mostPerRow = 256, 900
 	b.size, b.names = b.size+mostPerHit*len(from.hits)+mostPerRow*len(from.waiting), b.names+from.newSize
 	if from.flush(b.tally); b.size+b.names < b.limit {
 		return nil

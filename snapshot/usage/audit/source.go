@@ -18,7 +18,7 @@ type limits struct {
 }
 
 func defaultLimits() limits {
-	return limits{chunk: 1 << 20, record: 16 << 20, batch: 32 << 20, backlog: 16 << 10, index: 4 << 20}
+	return limits{chunk: 1 << 20, record: 16 << 20, batch: 24 << 20, backlog: 16 << 10, index: 4 << 20}
 }
 
 // source hands one input's text to workers, a chunk at a time.
