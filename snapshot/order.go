@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/version"
@@ -9,7 +10,7 @@ import (
 // CompareVersions sorts version names most stable first, as Kubernetes does:
 // v2, v1, v3beta1, v1beta2, v4alpha1, then all other names alphabetically.
 func CompareVersions(a, b string) int {
-	return version.CompareKubeAwareVersionStrings(b, a)
+	return cmp.Or(version.CompareKubeAwareVersionStrings(b, a), strings.Compare(a, b)) // it ranks v01 with v1
 }
 
 // compareNames orders by a and b, and only if they are equal reads thenA and thenB.

@@ -13,7 +13,7 @@ import (
 )
 
 func TestVersionsSortAsKubernetesSortsThem(t *testing.T) {
-	want := []string{"v2", "v1", "v3beta1", "v1beta2", "v4alpha1", "foo", "v1api20230501", "v1api20241101"}
+	want := []string{"v2", "v01", "v1", "v3beta1", "v1beta2", "v4alpha1", "foo", "v1api20230501", "v1api20241101"}
 	got := slices.Clone(want)
 	slices.Reverse(got)
 	slices.SortFunc(got, snapshot.CompareVersions)

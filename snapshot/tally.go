@@ -18,6 +18,7 @@ type Tally struct {
 }
 
 // Of returns the calls of one build on one API, adding an empty row if there is none.
+// It writes to the tally even if there is one.
 func (t *Tally) Of(build Build, api API) *Calls {
 	if t.lastBuilds == nil || api != t.lastAPI {
 		if t.rows == nil {

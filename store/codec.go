@@ -76,6 +76,7 @@ func (d *decoder) block() decoder {
 }
 
 // text shares the decoder's memory, which is decompressed for it alone and never changes.
+// So a name keeps its whole segment in memory.
 func (d *decoder) text() string {
 	block := d.block()
 	return unsafe.String(unsafe.SliceData(block), len(block))

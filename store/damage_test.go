@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -177,7 +178,7 @@ func rewrite(t *testing.T, path, key string, change func(payload string) string)
 	must(t, db.Update(func(tx *bbolt.Tx) error {
 		put := func(key string, change func(string) string) {
 			name, _, _ := strings.Cut(key, "/")
-			bucket := tx.Bucket([]byte(name))
+			bucket := cmp.Or(tx.Bucket([]byte(name)), tx.Bucket([]byte(key)))
 			var payload string
 			if old := bucket.Get([]byte(key)); old != nil {
 				payload = string(old[13:])
@@ -220,6 +221,34 @@ func TestVerifyFindsWhatChecksumsCannot(t *testing.T) {
 			refused(t, err, test.says)
 		})
 	}
+}
+
+func TestWrongTotalsAreFoundAndAnExportMendsThem(t *testing.T) {
+	path, mended := smallHistory(t), newPath(t)
+	want := export(t, path)
+	db := got(bbolt.Open(path, 0o600, nil))
+	var sealed []string
+	must(t, db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
+			if key := string(name); strings.HasSuffix(key, "/true") {
+				sealed = append(sealed, key)
+			}
+			return nil
+		})
+	}))
+	must(t, db.Close())
+	for _, key := range sealed {
+		rewrite(t, path, key, func(payload string) string {
+			length, size := binary.Uvarint([]byte(payload))
+			return payload[:size+int(length)]
+		})
+	}
+	_, err := store.Verify(t.Context(), path, "")
+	refused(t, err, "totals are not the sums")
+
+	must(t, store.Import(t.Context(), mended, strings.NewReader(export(t, path))))
+	verify(t, mended)
+	same(t, "export", want, export(t, mended))
 }
 
 func TestWhatIsNoHistoryIsRefusedAndLeftUntouched(t *testing.T) {

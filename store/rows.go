@@ -39,8 +39,7 @@ func (s segment) encode(rows []*snapshot.Calls) (payload encoder, err error) {
 	}
 	totals := make([]*snapshot.Calls, len(rows))
 	for i, row := range rows {
-		total := *row
-		total.Days, totals[i] = []snapshot.Day{dayOf(row.Total(time.Time{}))}, &total
+		totals[i] = &snapshot.Calls{Build: row.Build, API: row.API, Deprecated: row.Deprecated, Days: []snapshot.Day{dayOf(row.Total(time.Time{}))}}
 	}
 	err = buffers.fill(s, totals)
 	return how.compress(payload, buffers.summary), err

@@ -61,10 +61,10 @@ func (r *Reader) loadPuts(sequences []int) error {
 	if r.puts == nil {
 		r.puts = map[int]*event{}
 	}
-	missing := map[int]bool{}
+	seen := map[int]bool{}
 	sequences = slices.DeleteFunc(sequences, func(sequence int) bool {
-		known := missing[sequence] || r.puts[sequence] != nil
-		missing[sequence] = true
+		known := seen[sequence] || r.puts[sequence] != nil
+		seen[sequence] = true
 		return known
 	})
 	events := make([]*event, len(sequences))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -9,20 +10,11 @@ import (
 	"recorder/snapshot"
 )
 
-// Totals is Calls with the days of each row summed into one, which is several times cheaper.
-// Nothing can be merged into the result.
-func (r *Reader) Totals(since time.Time) (*snapshot.Tally, error) {
-	return r.totals(selection{since: since}, nil)
-}
-
-// Callers is Totals without the objects touched. keep, if set, chooses APIs, and is told the end of the days in question.
-func (r *Reader) Callers(since time.Time, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
-	return r.totals(selection{since: since, untouched: true}, keep)
-}
-
-func (r *Reader) totals(want selection, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
+// Totals is Calls with the days of each row summed into one, and without the objects touched, which is several
+// times cheaper. Nothing can be merged into the result. keep is also told the end of the days in question.
+func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
 	// No day is in two runs, so each run can be summed on its own.
-	all := runs(r.segmentsSince(want.since))
+	all := runs(r.segmentsSince(since))
 	parts := make([]snapshot.Tally, max(1, workersFor(len(all))))
 	queue := make(chan []segment, len(all))
 	for _, run := range all {
@@ -33,7 +25,7 @@ func (r *Reader) totals(want selection, keep func(api snapshot.API, until time.T
 	for i := range parts {
 		work.Go(func() error {
 			for run := range queue {
-				want := want
+				want := selection{since: since, untouched: true}
 				if keep != nil {
 					until := midnight(slices.MaxFunc(run, func(a, b segment) int { return a.Last - b.Last }).Last + 1)
 					want.keep = func(api snapshot.API) bool { return keep(api, until) }
@@ -79,13 +71,39 @@ func (r *Reader) sum(run []segment, want selection, into *snapshot.Tally) error 
 func addUp(tally *snapshot.Tally, row *snapshot.Calls) {
 	calls := tally.Of(row.Build, row.API)
 	total := row.Total(time.Time{}).Plus(calls.Total(time.Time{}))
-	rest := *row
-	rest.Days = nil
-	calls.Merge(&rest)
+	calls.Deprecated = calls.Deprecated || row.Deprecated
 	calls.Days = append(calls.Days[:0], dayOf(total))
 }
 
 // dayOf makes one entry stand for many days.
 func dayOf(total snapshot.Total) snapshot.Day {
 	return snapshot.Day{Period: total.Period, Verbs: total.Verbs, Outcomes: total.Outcomes, Requests: snapshot.SealedRequests(total.Requests, total.Estimated)}
+}
+
+// checkTotals makes sure that a segment's totals are the sums of its days.
+func (r *Reader) checkTotals(s segment) error {
+	if !s.Totals {
+		return nil
+	}
+	type sum struct {
+		snapshot.Build
+		snapshot.API
+		snapshot.Total
+		deprecated bool
+	}
+	return r.get(s.key(), func(payload []byte) error {
+		var sums [2][]sum
+		for i, summed := range []bool{false, true} {
+			err := s.decode(payload, selection{summed: summed, untouched: true}, func(row *snapshot.Calls) {
+				sums[i] = append(sums[i], sum{row.Build, row.API, row.Total(time.Time{}), row.Deprecated})
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if !slices.Equal(sums[0], sums[1]) {
+			return errors.New("its totals are not the sums of its days")
+		}
+		return nil
+	})
 }

@@ -35,24 +35,19 @@ func wantTotals(t *testing.T, path string, starts ...time.Time) {
 	}
 	summarize := func(tally *snapshot.Tally) (all []summary) {
 		for _, row := range tally.Rows() {
-			all = append(all, summary{*row, row.Total(time.Time{})})
-			all[len(all)-1].Row.Days = nil
+			all = append(all, summary{snapshot.Calls{Build: row.Build, API: row.API, Deprecated: row.Deprecated}, row.Total(time.Time{})})
 		}
 		return all
 	}
 	preGA := func(api snapshot.API) bool { return !snapshot.IsGA(api.Version) }
 	must(t, store.View(background, path, func(r *store.Reader) error {
 		for _, since := range starts {
-			days, totals := got(r.Calls(since, nil)), got(r.Totals(since))
+			days, totals := got(r.Calls(since, nil)), got(r.Totals(since, nil))
 			if d := cmp.Diff(summarize(days), summarize(totals)) + cmp.Diff(days.Coverage, totals.Coverage); d != "" || days.Len() == 0 {
 				t.Errorf("%d rows since %s: %s", days.Len(), since, d)
 			}
-			kept := got(r.Callers(since, func(api snapshot.API, _ time.Time) bool { return preGA(api) }))
-			want := got(r.Calls(since, preGA))
-			for row := range want.All() {
-				row.Touched = nil
-			}
-			if d := cmp.Diff(summarize(want), summarize(kept)); d != "" {
+			kept := got(r.Totals(since, func(api snapshot.API, _ time.Time) bool { return preGA(api) }))
+			if d := cmp.Diff(summarize(got(r.Calls(since, preGA))), summarize(kept)); d != "" {
 				t.Errorf("pre-GA since %s: %s", since, d)
 			}
 		}

@@ -79,7 +79,7 @@ func (p *parser) emit(e *event, start int) {
 
 func (p *parser) unwrap(e *event) {
 	shape := e.shape
-	e.request = request{}
+	e.request = request{} // what a log shipper says of itself is no part of the event
 	e.fault = p.within(e.wrapped, func() {
 		for more := p.enterEvent(e); more; more = p.more('}') {
 			if key := p.key(); string(key) == "logEvents" { // a delivery does not nest

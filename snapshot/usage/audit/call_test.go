@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"bytes"
 	"os"
 	"slices"
@@ -126,6 +127,18 @@ func TestBodiesAreNotMistakenForTheEvent(t *testing.T) {
 		events[i].Body = ""
 	}
 	wantSameRows(t, &ingest(t, render(t, audittest.Plain, events...)).tally, &got.tally)
+}
+
+func TestAWrapperIsNotMistakenForTheEvent(t *testing.T) {
+	event := listing(1)
+	event.Build.UserAgent = ""
+	line := render(t, audittest.Plain, event)
+	wrapped, err := json.Marshal(struct {
+		UserAgent string `json:"userAgent"`
+		Message   string `json:"message"`
+	}{"shipper", line})
+	wantEqual(t, "error", nil, err)
+	wantSameRows(t, &ingest(t, line).tally, &ingest(t, string(wrapped)).tally)
 }
 
 func TestGKEResourceNames(t *testing.T) {

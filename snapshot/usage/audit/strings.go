@@ -16,7 +16,7 @@ func (s *scanner) quoted() (text []byte) {
 }
 
 // stringFrom reads a string from the start of its content, and returns where it ends. A nil into
-// drops the text. It looks at eight bytes at a time, as most of a log is inside strings.
+// drops the text.
 func (s *scanner) stringFrom(start int, into *[]byte) int {
 	at := special(s.data, start)
 	if at >= len(s.data) || s.data[at] != '"' {
@@ -29,6 +29,7 @@ func (s *scanner) stringFrom(start int, into *[]byte) int {
 }
 
 // special finds the next quote, backslash or control character, or stops short of the last eight bytes.
+// It looks at eight at a time, as most of a log is inside strings.
 func special(data []byte, at int) int {
 	for ; at >= 0 && at <= len(data)-8; at += 8 {
 		if found := specials(binary.LittleEndian.Uint64(data[at : at+8])); found != 0 {

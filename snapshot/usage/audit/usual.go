@@ -6,8 +6,8 @@ import (
 )
 
 // enterEvent steps into an object, reads members for as long as they come in kube-apiserver's
-// own order and spelling, and reports whether any are left. It reads nothing that member
-// would not: it only saves the search for each key, which is much of the cost of a line.
+// own order and spelling, and reports whether any are left. Its result is that of member. It saves
+// the search for each key, and the reading of a request that the event before spelled out.
 func (p *parser) enterEvent(e *event) (more bool) {
 	if !p.enter('{') {
 		return false

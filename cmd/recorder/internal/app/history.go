@@ -103,14 +103,12 @@ type depth struct {
 	scan  func() (snapshot.Scan, error)
 }
 
-// whoOnly tells who uses which version, and not on which objects. keep is as for Callers.
+// whoOnly tells who uses which version, and not on which objects. keep is as for Totals.
 func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Callers(since, keep) }, p.ScanOfWriters}
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.ScanOfWriters}
 }
 
-func (p *past) inTotal() depth { return depth{p.Totals, p.Scan} }
-
-// byDay is for charts, and for merging further logs.
+// byDay is all of it, which a verdict needs: a sum cannot tell whether the last call was a read or a write.
 func (p *past) byDay() depth {
 	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Scan}
 }

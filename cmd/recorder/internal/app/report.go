@@ -122,11 +122,7 @@ func (h History) recall(ctx context.Context, target readiness.Target, schemas sn
 			return err
 		}
 		s.cluster, s.timeline = p.Cluster(), p.timeline
-		depth := p.inTotal()
-		if also != nil || len(sources.AuditLogs) > 0 {
-			depth = p.byDay()
-		}
-		if s.evidence, err = p.evidence(start, depth); err != nil {
+		if s.evidence, err = p.evidence(start, p.byDay()); err != nil {
 			return err
 		}
 		if s.surface, err = p.newest(); err != nil {

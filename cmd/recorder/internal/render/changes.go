@@ -134,7 +134,10 @@ func (s *screen) affected(changes []diff.Change) {
 	for _, kind := range []diff.Type{diff.VersionRemoved, diff.VersionDeprecated, diff.Schema, diff.Subresources, diff.Unavailable, diff.MostStableVersion} {
 		for i := range changes {
 			change := &changes[i]
-			for j := 0; j < len(change.Clients) && change.Type == kind; j++ {
+			if change.Type != kind {
+				continue
+			}
+			for j := range change.Clients {
 				usage := &change.Clients[j]
 				if worst[usage.API] == nil {
 					worst[usage.API] = change

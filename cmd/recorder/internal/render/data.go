@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/pretty"
 )
@@ -89,7 +90,8 @@ func appendScalar(out, scalar []byte) []byte {
 
 func isWord(text []byte) bool {
 	for i, c := range text {
-		if letter := (c|0x20)-'a' < 26; !letter && (i == 0 || c-'-' > '9'-'-' && c != '_') { // from - to 9: -./ and the digits
+		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !letter && (i == 0 || strings.IndexByte("0123456789_./-", c) < 0) {
 			return false
 		}
 	}

@@ -44,7 +44,7 @@ func isActive(r rune) bool {
 // isPlain reports whether text is all printable ASCII.
 func isPlain[T string | []byte](text T) bool {
 	for i := range len(text) {
-		if text[i]-' ' > '~'-' ' {
+		if text[i] < ' ' || text[i] > '~' {
 			return false
 		}
 	}

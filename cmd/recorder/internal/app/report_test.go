@@ -1,0 +1,38 @@
+package app
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
+	"recorder/store"
+)
+
+func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
+	cronJobs, object := snapshot.ParseResourceID("cronjobs.batch"), snapshot.ObjectName{Namespace: "shop", Name: "nightly"}
+	for latest, wantFindings := range map[snapshot.Verbs]int{snapshot.Get: 1, snapshot.Patch: 0} {
+		var tally snapshot.Tally
+		call := func(version string, verb snapshot.Verbs, at time.Time) {
+			calls := tally.Of(snapshot.Build{User: "robot", UserAgent: "sync/1"}, cronJobs.At(version))
+			calls.Add(1, at, verb, snapshot.Answered)
+			calls.Touch(snapshot.Touch{ObjectName: object, Verbs: verb, Last: at})
+		}
+		call("v1", snapshot.Patch, inMarch(5, 1))
+		call("v1beta1", snapshot.Patch, inMarch(7, 1))
+		call("v1", latest, inMarch(9, 1))
+		scan := snapshot.Scan{Lists: []snapshot.ObjectList{{ResourceID: cronJobs, Count: 1, Objects: []snapshot.Object{{ObjectName: object}}}}}
+
+		h := pageHistory(t)
+		_, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Time: inMarch(1, 0), Surface: lifecycle.SurfaceAt(24)})
+		err = errors.Join(err, h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutScan(scan)) }))
+		report, reportErr := h.Report(t.Context(), Question{}, Sources{})
+		if err := errors.Join(err, reportErr); err != nil {
+			t.Fatal(err)
+		}
+		if page := pageOf(t, h); len(report.Findings) != wantFindings || len(page.Findings) != wantFindings {
+			t.Errorf("after a last %s at v1, the report has %d findings and the page %d; want %d", latest.Names(), len(report.Findings), len(page.Findings), wantFindings)
+		}
+	}
+}
