@@ -1,8 +1,8 @@
 package audit
 
 import (
-	"encoding/json"
 	"bytes"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
