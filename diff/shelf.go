@@ -85,6 +85,9 @@ func (s *shelf) compare(before *snapshot.Resource, was snapshot.Version, after *
 	return result, nil
 }
 
+// usualSchema is room for most, so that a buffer is seldom replaced by a slightly larger one.
+const usualSchema = 256 << 10
+
 func (s *shelf) load(digest snapshot.Digest) (schema.Schema, error) {
 	if digest == "" {
 		return schema.Schema{}, nil
@@ -93,7 +96,7 @@ func (s *shelf) load(digest snapshot.Digest) (schema.Schema, error) {
 	if at < 0 {
 		at = len(s.held)
 		grown := slices.Grow(s.held, 1)[:at+1]
-		text, err := s.source.AppendSchema(grown[at].JSON[:0], digest)
+		text, err := s.source.AppendSchema(slices.Grow(grown[at].JSON[:0], usualSchema), digest)
 		if err != nil {
 			return schema.Schema{}, err
 		}

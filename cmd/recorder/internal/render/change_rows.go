@@ -14,9 +14,11 @@ import (
 // changeRows names each subject once. The more changes have details, the fewer each shows.
 func (s *screen) changeRows(changes []diff.Change) []row {
 	changes = slices.DeleteFunc(merged(changes), func(c diff.Change) bool { return c.Minor() && !s.All })
-	details := 3
-	if len(slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return len(c.Details) == 0 })) > 6 {
-		details = 1
+	details, detailed := 3, 0
+	for i := range changes {
+		if detailed += min(len(changes[i].Details), 1); detailed > 6 {
+			details = 1
+		}
 	}
 	var rows []row
 	var previous string
@@ -45,8 +47,11 @@ func (s *screen) changeRows(changes []diff.Change) []row {
 // alike names the leading resources of one group to which the same thing happened.
 func alike(changes []diff.Change) []string {
 	var names []string
-	for _, change := range changes {
-		if change.Resource == "" || change.Group != changes[0].Group || Describe(change) != Describe(changes[0]) || !slices.Equal(change.Details, changes[0].Details) {
+	first := &changes[0]
+	for i := range changes {
+		change := &changes[i]
+		if change.Resource == "" || change.Group != first.Group || change.Type != first.Type || !slices.Equal(change.Details, first.Details) ||
+			i > 0 && Describe(*change) != Describe(*first) {
 			break
 		}
 		names = append(names, change.Resource)
@@ -56,7 +61,7 @@ func alike(changes []diff.Change) []string {
 
 // merged joins the changes to one resource that differ only in their version.
 func merged(changes []diff.Change) []diff.Change {
-	var result []diff.Change
+	result := make([]diff.Change, 0, len(changes))
 	for _, change := range changes {
 		twin := -1
 		for i := len(result) - 1; i >= 0 && result[i].ResourceID() == change.ResourceID(); i-- {
