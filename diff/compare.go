@@ -44,7 +44,6 @@ func (c comparison) differing() []snapshot.ResourceID {
 			}
 		}
 	}
-	slices.SortFunc(ids, snapshot.ResourceID.Compare)
 	return ids
 }
 

@@ -25,7 +25,7 @@ func Steps(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 	})
 	steps := make([][]Change, len(byStep))
 	for i, edits := range byStep {
-		steps[i] = comparison{from: surfaces[i], to: surfaces[i+1]}.assemble(edits)
+		steps[i], _ = comparison{from: surfaces[i], to: surfaces[i+1]}.assemble(edits)
 	}
 	return steps, err
 }
@@ -41,13 +41,11 @@ func Review(from, to snapshot.Surface, schemas Schemas) (changes []Change, hazar
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, e := range byStep[0] {
-		hazards = append(hazards, e.hazards...)
-	}
-	return comparison{from: from, to: to}.assemble(byStep[0]), hazards, nil
+	changes, hazards = comparison{from: from, to: to}.assemble(byStep[0])
+	return changes, hazards, nil
 }
 
-// edits has fill work out each resource that may differ in each step, and lists them in order.
+// edits has fill work out each resource that may differ in each step.
 func edits(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.ResourceID) bool, fill func(comparison, *edit) error) ([][]*edit, error) {
 	step := func(i int) comparison { return comparison{from: surfaces[i], to: surfaces[i+1]} }
 	byStep, byResource := make([][]*edit, max(len(surfaces)-1, 0)), map[snapshot.ResourceID][]*edit{}
@@ -85,24 +83,20 @@ func edits(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 }
 
 // assemble orders a step's changes: the release first, and a group's own before those of its resources.
-func (c comparison) assemble(edits []*edit) []Change {
+func (c comparison) assemble(edits []*edit) (changes []Change, hazards []Hazard) {
 	for _, change := range c.groups() {
 		edits = append(edits, &edit{id: change.ResourceID(), changes: []Change{change}})
 	}
 	slices.SortStableFunc(edits, func(a, b *edit) int { return a.id.Compare(b.id) })
-	parts := [][]Change{nil}
+	changes = make([]Change, 0, len(edits))
 	if from, to := c.from.Release, c.to.Release; from != to && from.Minor != 0 && to.Minor != 0 {
-		parts[0] = []Change{{Type: Release, From: from.String(), To: to.String()}}
+		changes = append(changes, Change{Type: Release, From: from.String(), To: to.String()})
 	}
 	for _, e := range edits {
-		parts = append(parts, e.changes)
-	}
-	changes := slices.Concat(parts...)
-	if changes == nil {
-		return []Change{}
+		changes, hazards = append(changes, e.changes...), append(hazards, e.hazards...)
 	}
 	for i := range changes {
 		changes[i].Clients = []Usage{}
 	}
-	return changes
+	return changes, hazards
 }

@@ -49,7 +49,8 @@ type Notified struct {
 }
 
 // Reader reads one state of a history. What it returns outlives the transaction, but the
-// Reader does not. AppendSchema, Calls and Scan may run beside each other and beside one other call.
+// Reader does not. AppendSchema, Calls, Totals, Scan and ScanOfWriters may run beside each other
+// and beside one other call.
 type Reader struct {
 	path  string
 	head  head

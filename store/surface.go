@@ -61,12 +61,8 @@ func (r *Reader) loadPuts(sequences []int) error {
 	if r.puts == nil {
 		r.puts = map[int]*event{}
 	}
-	seen := map[int]bool{}
-	sequences = slices.DeleteFunc(sequences, func(sequence int) bool {
-		known := seen[sequence] || r.puts[sequence] != nil
-		seen[sequence] = true
-		return known
-	})
+	slices.Sort(sequences)
+	sequences = slices.DeleteFunc(slices.Compact(sequences), func(sequence int) bool { return r.puts[sequence] != nil })
 	events := make([]*event, len(sequences))
 	err := inParallel(len(sequences), func(i int) error {
 		return r.get(numbered(eventKind, sequences[i]), func(payload []byte) (err error) {

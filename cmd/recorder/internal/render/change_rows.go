@@ -16,9 +16,12 @@ func (s *screen) changeRows(changes []diff.Change) []row {
 	changes = slices.DeleteFunc(merged(changes), func(c diff.Change) bool { return c.Minor() && !s.All })
 	details, detailed := 3, 0
 	for i := range changes {
-		if detailed += min(len(changes[i].Details), 1); detailed > 6 {
-			details = 1
+		if len(changes[i].Details) > 0 {
+			detailed++
 		}
+	}
+	if detailed > 6 {
+		details = 1
 	}
 	var rows []row
 	var previous string
