@@ -37,8 +37,10 @@ type Coverage struct {
 	State  State     `json:"state"`
 	From   time.Time `json:"from,omitzero"`
 	To     time.Time `json:"to,omitzero"`
-	// Detail says what was read, or what was not and how to supply it.
+	// Detail says what was read, or what was not.
 	Detail string `json:"detail"`
+	// Remedy is what would close the gap, if there is one.
+	Remedy Remedy `json:"remedy,omitempty"`
 	// Unread names each thing that could not be read, with the reason.
 	Unread []string `json:"unread,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"recorder/cmd/recorder/internal/advice"
 	"recorder/cmd/recorder/internal/render"
 )
 
@@ -73,7 +74,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(streams.Err, "recorder:", render.Text(strings.Join(strings.Fields(err.Error()), " ")))
+	fmt.Fprintln(streams.Err, "recorder:", render.Text(strings.Join(strings.Fields(advice.On(err).Error()), " ")))
 	return int(exitFailed)
 }
 

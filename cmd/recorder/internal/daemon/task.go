@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"recorder/cmd/recorder/internal/advice"
 	"recorder/cmd/recorder/internal/render"
 	"recorder/store"
 )
@@ -62,7 +63,7 @@ func (t *task) note(ctx context.Context, err error) {
 		d.metrics.failures.WithLabelValues(string(t.name)).Inc()
 	}
 	if err != nil && (t.failure == nil || t.failure.Error() != err.Error()) {
-		d.Log.Warn().Str("task", string(t.name)).Str("error", render.Text(err.Error())).Msg("failed, and will try again")
+		d.Log.Warn().Str("task", string(t.name)).Str("error", render.Text(advice.On(err).Error())).Msg("failed, and will try again")
 	} else if err == nil && t.failure != nil {
 		d.Log.Info().Str("task", string(t.name)).Msg("works again")
 	}

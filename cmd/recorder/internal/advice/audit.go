@@ -1,0 +1,3 @@
+package advice
+
+func forAudit(error) string { return "" }

@@ -1,0 +1,3 @@
+package advice
+
+func forCluster(error) string { return "" }

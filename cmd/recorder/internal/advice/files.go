@@ -1,0 +1,3 @@
+package advice
+
+func forFiles(error) string { return "" }

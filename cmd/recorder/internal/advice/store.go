@@ -1,0 +1,3 @@
+package advice
+
+func forStore(error) string { return "" }
