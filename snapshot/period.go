@@ -14,6 +14,9 @@ type Period struct {
 // IsZero reports whether the period is empty.
 func (p Period) IsZero() bool { return p.To.IsZero() }
 
+// Duration is the time from its start to its end.
+func (p Period) Duration() time.Duration { return p.To.Sub(p.From) }
+
 // Join returns the shortest period that holds both.
 func (p Period) Join(other Period) Period {
 	if p.IsZero() {
@@ -85,7 +88,30 @@ func (ps Periods) Span() Period {
 func (ps Periods) Duration() time.Duration {
 	var total time.Duration
 	for _, period := range ps {
-		total += period.To.Sub(period.From)
+		total += period.Duration()
 	}
 	return total
+}
+
+// Within returns what lies inside a period.
+func (ps Periods) Within(bounds Period) Periods {
+	var kept Periods
+	for _, period := range ps.Since(bounds.From) {
+		if period.To.After(bounds.To) {
+			period.To = bounds.To
+		}
+		if !period.From.After(period.To) {
+			kept = append(kept, period)
+		}
+	}
+	return kept
+}
+
+// Gaps returns the time between the periods.
+func (ps Periods) Gaps() Periods {
+	var gaps Periods
+	for i := 1; i < len(ps); i++ {
+		gaps = append(gaps, Period{From: ps[i-1].To, To: ps[i].From})
+	}
+	return gaps
 }
