@@ -1,9 +1,7 @@
 package files
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,20 +17,33 @@ type Document struct {
 	root *yaml.Node
 	// offset turns a line of the tree into a line of the file.
 	offset int
+	// later is what a Take has put off.
+	later func(*Document) error
 }
 
 func newDocument(p piece, root *yaml.Node) *Document {
-	d := &Document{Place: p.Place, root: root, offset: p.Line - 1}
-	d.Line = d.offset + root.Line
-	for key, value := range pairs(root) {
+	t, at := typeOf(root)
+	d := &Document{Place: p.Place, Type: t, root: root, offset: p.Line - 1}
+	d.Place = d.placeOf(at)
+	return d
+}
+
+// typeOf returns the type that a map declares, and the key of its apiVersion, or else the map itself.
+func typeOf(node *yaml.Node) (t snapshot.Type, at *yaml.Node) {
+	at = node
+	for key, value := range pairs(node) {
 		switch key.Value {
 		case "apiVersion":
-			d.APIVersion, d.Line = snapshot.ParseGroupVersion(text(value)), d.offset+key.Line
+			t.APIVersion, at = snapshot.ParseGroupVersion(text(value)), key
 		case "kind":
-			d.Kind = text(value)
+			t.Kind = text(value)
 		}
 	}
-	return d
+	return t, at
+}
+
+func isWellFormed(t snapshot.Type) bool {
+	return isName(t.Kind) && isName(t.APIVersion.Version) && (t.APIVersion.Group == "" || isName(t.APIVersion.Group))
 }
 
 // Name returns the namespace and the name, or the prefix from which the server makes one.
@@ -74,11 +85,16 @@ func (d *Document) isSettings() bool {
 	return d.Kind == "Kustomization" || d.Kind == "Config"
 }
 
+func (d *Document) placeOf(node *yaml.Node) Place { return Place{d.File, d.offset + node.Line} }
+
 func (d *Document) has(key string) bool { return child(d.root, key) != nil }
 
 // isList goes by the items, as kubectl does, unless the document is a named object.
 func (d *Document) isList() bool {
-	return d.root.Kind == yaml.SequenceNode || d.Kind != "" && d.has("items") && (strings.HasSuffix(d.Kind, "List") || d.Name().Name == "")
+	if d.root.Kind == yaml.SequenceNode {
+		return true
+	}
+	return d.Kind != "" && d.has("items") && (strings.HasSuffix(d.Kind, "List") || d.Name().Name == "")
 }
 
 // check refuses a document that is plainly meant as an object and does not say what it is.
@@ -86,23 +102,25 @@ func (d *Document) isList() bool {
 func (d *Document) check() error {
 	versions := 0
 	for i := 0; i < len(d.root.Content); i += 2 {
-		if key := d.root.Content[i]; key.Value == "apiVersion" {
-			if versions++; versions > 1 && d.Kind != "" {
-				return Place{d.File, d.offset + key.Line}.problem("a second apiVersion in one document; put a line of --- between objects")
-			}
+		key := d.root.Content[i]
+		if key.Value == "apiVersion" {
+			versions++
+		}
+		if versions > 1 && d.Kind != "" {
+			return d.placeOf(key).problem("a second apiVersion in one document; put a line of --- between objects")
 		}
 	}
-	apiVersion, body := text(child(d.root, "apiVersion")), d.Name().Name != ""
+	apiVersion, named := text(child(d.root, "apiVersion")), d.Name().Name != ""
 	switch {
 	case d.isSettings():
-	case d.Kind == "" && d.has("apiVersion") && (body || d.has("kind") || d.has("items")):
+	case d.Kind == "" && d.has("apiVersion") && (named || d.has("kind") || d.has("items")):
 		return d.problem("an object with no kind; add it, or save the file again if it was cut off")
-	case d.Kind != "" && apiVersion == "" && body:
+	case d.Kind != "" && apiVersion == "" && named:
 		return d.problem("an object with no apiVersion; add it")
 	case !d.IsObject():
 	case strings.ContainsAny(apiVersion+d.Kind, "{$<"):
 		return d.problem(renderIt)
-	case !isName(d.Kind) || !isName(d.APIVersion.Version) || strings.Contains(apiVersion, "/") && !isName(d.APIVersion.Group):
+	case !isWellFormed(d.Type) || strings.HasPrefix(apiVersion, "/"):
 		return d.problem("apiVersion or kind is malformed; write them like apps/v1 and Deployment")
 	}
 	return nil
@@ -112,87 +130,4 @@ func isName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '.'
 	})
-}
-
-// Take draws what a caller wants from one document. It is called from several goroutines.
-// It may return an item along with an error, which becomes a Problem.
-type Take[T any] func(*Document) (item T, wanted bool, err error)
-
-// harvest is what was taken from some text, and what went wrong in it.
-type harvest[T any] struct {
-	items    []T
-	problems []Problem
-}
-
-// reap parses a piece and takes from its documents. Unless strict, it minds only those
-// faults that may hide an object.
-func (h *harvest[T]) reap(p piece, strict bool, take Take[T]) {
-	if !strict && p.list == nil && !mayHoldObject(p.text) {
-		return
-	}
-	roots, err := p.parse()
-	if err != nil && (strict || p.resemblesObject()) {
-		h.problems = append(h.problems, p.explain(err))
-	}
-	for _, root := range roots {
-		h.visit(p, root, take)
-	}
-}
-
-// mayHoldObject spares the parser most of a repository's other files.
-func mayHoldObject(text []byte) bool {
-	return bytes.Contains(text, []byte("apiVersion")) || bytes.Contains(text, []byte("kind")) ||
-		bytes.Contains(text, []byte("{{")) || bytes.IndexByte(text, 0) >= 0
-}
-
-func (h *harvest[T]) visit(p piece, node *yaml.Node, take Take[T]) {
-	d := newDocument(p, node)
-	if node.Kind == yaml.SequenceNode {
-		p.list = cmp.Or(p.list, &d.Type)
-		for _, element := range node.Content {
-			h.visit(p, resolve(element), take)
-		}
-		return
-	}
-	if node.Kind != yaml.MappingNode {
-		return
-	}
-	if p.list != nil {
-		// A bare array may be anything, such as references to objects.
-		if p.list.Kind == "" && !d.has("metadata") {
-			return
-		}
-		// A server leaves the type out of the items of a typed list.
-		if kind, typed := strings.CutSuffix(p.list.Kind, "List"); typed && kind != "" && d.Type == (snapshot.Type{}) {
-			d.Type = snapshot.Type{APIVersion: p.list.APIVersion, Kind: kind}
-			h.keep(d, take)
-			return
-		}
-	}
-	if err := d.check(); err != nil {
-		h.fail(d, err)
-	} else if d.isList() {
-		p.list = &d.Type
-		h.visit(p, child(node, "items"), take)
-	} else {
-		h.keep(d, take)
-	}
-}
-
-func (h *harvest[T]) keep(d *Document, take Take[T]) {
-	item, wanted, err := take(d)
-	if wanted {
-		h.items = append(h.items, item)
-	}
-	if err != nil {
-		h.fail(d, err)
-	}
-}
-
-func (h *harvest[T]) fail(d *Document, err error) {
-	problem, ok := errors.AsType[Problem](err)
-	if !ok {
-		problem = d.problem("%v", err)
-	}
-	h.problems = append(h.problems, problem)
 }

@@ -3,6 +3,7 @@ package files
 import (
 	"encoding/json"
 	"iter"
+	"math"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -78,10 +79,35 @@ func scalar(node *yaml.Node) any {
 	case "!!null", "!!bool", "!!int", "!!float", "!!binary":
 		var value any
 		if node.Decode(&value) == nil {
-			return value
+			return asJSON(value)
 		}
 	}
 	return node.Value
+}
+
+// asJSON gives a number the type that it has once kubectl has sent it and a server has read it.
+func asJSON(value any) any {
+	switch number := value.(type) {
+	case int:
+		return int64(number)
+	case uint64:
+		return float64(number)
+	case float64:
+		if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
+			return int64(number)
+		}
+	}
+	return value
+}
+
+// keyName returns a key as kubectl spells it in JSON.
+func keyName(key *yaml.Node) string {
+	value := scalar(key)
+	if name, isString := value.(string); isString {
+		return name
+	}
+	spelled, _ := json.Marshal(value)
+	return string(spelled)
 }
 
 // plain returns a tree as the maps, slices and scalars of JSON.
@@ -90,12 +116,7 @@ func plain(node *yaml.Node) any {
 	case yaml.MappingNode:
 		object := make(map[string]any, len(node.Content)/2)
 		for key, value := range pairs(node) {
-			name, isString := scalar(key).(string)
-			if !isString {
-				spelled, _ := json.Marshal(scalar(key))
-				name = string(spelled)
-			}
-			object[name] = plain(value)
+			object[keyName(key)] = plain(value)
 		}
 		return object
 	case yaml.SequenceNode:

@@ -34,11 +34,6 @@ func (p piece) parse() ([]*yaml.Node, error) {
 		return nil, errEncoding
 	}
 	if !isJSON(p.text) {
-		if p.headsOnly {
-			if head := skim(p.text); head != nil {
-				return []*yaml.Node{head}, nil
-			}
-		}
 		return parseYAML(p.text)
 	}
 	root, err := parseJSON(p.text)
@@ -75,7 +70,8 @@ func yamlError(err error, text []byte) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		// The library counts lines from zero in the errors of its grammar, and from one in those of its scanner.
-		if _, cause, _ = strings.Cut(cause, ": "); isGrammarError(cause) {
+		_, cause, _ = strings.Cut(cause, ": ")
+		if isGrammarError(cause) {
 			line++
 			cause += " at or below this line"
 		}
@@ -145,7 +141,8 @@ func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 	case bool:
 		node.Value = strconv.FormatBool(token)
 	case json.Delim:
-		if node.Kind = yaml.SequenceNode; token == '{' {
+		node.Kind = yaml.SequenceNode
+		if token == '{' {
 			node.Kind = yaml.MappingNode
 		}
 		for p.More() {

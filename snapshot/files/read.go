@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/sync/semaphore"
 )
 
 // Options says how to read.
@@ -21,8 +18,7 @@ type Options struct {
 	Stdin io.Reader
 	// Exclude holds globs of the files and folders to leave out.
 	Exclude []string
-	// Strict parses all of every file, and makes a Problem of any that is broken. Without it,
-	// only a CRD is sure to keep its body, and only a fault that may hide an object counts.
+	// Strict makes a Problem of any broken file. Without it, only a fault that may hide an object counts.
 	Strict bool
 	// Wanted names what is looked for, in the error for a path that holds none.
 	Wanted string
@@ -58,7 +54,7 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 	}
 	found := r.collect()
 	for _, root := range roots {
-		if r.isBarren(root) {
+		if r.gaveNothing(root) {
 			return Found[T]{}, r.nothingIn(root.path)
 		}
 	}
@@ -68,14 +64,12 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 	return found, nil
 }
 
-// Parse takes from the head of each document in one text, on the calling goroutine. Every fault is a Problem.
+// Parse takes from each document in one text, on the calling goroutine. Every fault is a Problem.
 func Parse[T any](text []byte, take Take[T]) ([]T, []Problem) {
-	var h harvest[T]
-	for p := range split("", text) {
-		p.headsOnly = true
-		h.reap(p, true, take)
-	}
-	return h.items, h.problems
+	b := batch[T]{pieces: slices.Collect(split("", text))}
+	b.takeAll(true, take)
+	b.revisit()
+	return b.items, b.problems
 }
 
 // root is one path as the user gave it.
@@ -85,16 +79,11 @@ type root struct {
 	sources []source
 }
 
-// file holds a place for the harvest of each batch of its pieces, so that order does not depend on timing.
+// file keeps its batches in order, so that results do not depend on timing.
 type file[T any] struct {
-	batches []*harvest[T]
+	batches []*batch[T]
 	// blank is set for a file with nothing in it, and useful for one that gave an item or a problem.
 	blank, useful bool
-}
-
-type batch[T any] struct {
-	pieces []piece
-	into   *harvest[T]
 }
 
 type reader[T any] struct {
@@ -104,90 +93,60 @@ type reader[T any] struct {
 	byPath map[string]*file[T]
 }
 
-// read loads each file once and has a few workers parse its pieces.
+// read loads each file once and has a few workers parse its pieces, and then again those that were put off.
 func (r *reader[T]) read(ctx context.Context, roots []root) error {
-	const maxWorkers = 8
-	var workers sync.WaitGroup
-	batches := make(chan batch[T], 2*maxWorkers)
-	// All workers together hold no more of a tree than one largest object would.
-	memory := semaphore.NewWeighted(maxMarks)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		workers.Go(func() {
-			for b := range batches {
-				for _, p := range b.pieces {
-					p.headsOnly = !r.Strict && !bytes.Contains(p.text, []byte(crdKind))
-					if weight := p.weight(); memory.Acquire(ctx, weight) == nil {
-						b.into.reap(p, r.Strict, r.take)
-						memory.Release(weight)
-					}
-				}
-			}
-		})
-	}
+	workers := newPool(ctx)
 	for _, root := range roots {
 		for _, source := range root.sources {
-			if r.byPath[source.resolved] == nil && ctx.Err() == nil {
-				r.byPath[source.resolved] = r.feed(source, batches)
-				r.files = append(r.files, r.byPath[source.resolved])
+			if r.byPath[source.resolved] != nil || ctx.Err() != nil {
+				continue
+			}
+			f := r.open(source)
+			r.byPath[source.resolved], r.files = f, append(r.files, f)
+			for _, b := range f.batches {
+				workers.run(b.weight(), func() { b.takeAll(r.Strict, r.take) })
 			}
 		}
 	}
-	close(batches)
-	workers.Wait()
+	workers.wait()
+
+	workers = newPool(ctx)
+	for _, f := range r.files {
+		for _, b := range f.batches {
+			if len(b.putOff) > 0 {
+				workers.run(b.weight(), b.revisit)
+			}
+		}
+	}
+	workers.wait()
 	return ctx.Err()
 }
 
-// weight is at least the piece's share of maxMarks.
-func (p piece) weight() int64 {
-	if len(p.text) < batchBytes {
-		return int64(len(p.text))
-	}
-	return int64(min(marks(p.text), maxMarks))
-}
-
-// batchBytes is enough text to be worth handing to another goroutine.
-const batchBytes = 16 << 10
-
-func (r *reader[T]) feed(from source, batches chan<- batch[T]) *file[T] {
+func (r *reader[T]) open(from source) *file[T] {
 	name, text, err := displayName(from.name), []byte(nil), from.err
 	if err == nil {
 		text, err = load(from.name, r.Stdin)
 	}
-	if err != nil {
-		problem := unreadable(name, err)
-		if errors.Is(err, errFileSize) {
-			if !r.Strict && !mayHoldObject(text) {
-				return &file[T]{}
-			}
-			problem.Reason = err.Error()
+	if err == nil {
+		return &file[T]{batches: batchesOf[T](split(name, text)), blank: len(bytes.TrimSpace(text)) == 0}
+	}
+	problem := unreadable(name, err)
+	if errors.Is(err, errFileSize) {
+		if !r.Strict && !mayHoldObject(text) {
+			return &file[T]{}
 		}
-		return &file[T]{batches: []*harvest[T]{{problems: []Problem{problem}}}}
+		problem.Reason = err.Error()
 	}
-	f := &file[T]{blank: len(bytes.TrimSpace(text)) == 0}
-	var pending []piece
-	size := 0
-	flush := func() {
-		f.batches = append(f.batches, &harvest[T]{})
-		batches <- batch[T]{pending, f.batches[len(f.batches)-1]}
-		pending, size = nil, 0
-	}
-	for p := range split(name, text) {
-		if size >= batchBytes {
-			flush()
-		}
-		pending, size = append(pending, p), size+len(p.text)
-	}
-	flush()
-	return f
+	return &file[T]{batches: []*batch[T]{{problems: []Problem{problem}}}}
 }
 
 func (r *reader[T]) collect() Found[T] {
 	var found Found[T]
 	for _, f := range r.files {
 		var problems []Problem
-		for _, h := range f.batches {
-			f.useful = f.useful || len(h.items)+len(h.problems) > 0
-			found.Items, problems = append(found.Items, h.items...), append(problems, h.problems...)
+		for _, b := range f.batches {
+			f.useful = f.useful || len(b.items)+len(b.problems) > 0
+			found.Items, problems = append(found.Items, b.items...), append(problems, b.problems...)
 		}
 		found.Problems = append(found.Problems, abridge(problems)...)
 		if f.useful {
@@ -199,9 +158,9 @@ func (r *reader[T]) collect() Found[T] {
 	return found
 }
 
-// isBarren reports whether a path gave nothing. A shell expands deploy/*.yaml to plain files,
+// gaveNothing reports whether a path gave nothing. A shell expands deploy/*.yaml to plain files,
 // kustomization.yaml among them, so those may be passed over. A blank one is a render that failed.
-func (r *reader[T]) isBarren(root root) bool {
+func (r *reader[T]) gaveNothing(root root) bool {
 	return !slices.ContainsFunc(root.sources, func(s source) bool {
 		f := r.byPath[s.resolved]
 		return f.useful || root.plain && !f.blank

@@ -18,8 +18,6 @@ type piece struct {
 	text []byte
 	// list is the type of the list that this item was cut from.
 	list *snapshot.Type
-	// headsOnly is set when nothing will be asked of its objects but type and metadata.
-	headsOnly bool
 }
 
 // span is a range of bytes in a piece.
@@ -110,10 +108,12 @@ func jsonValues(text []byte) iter.Seq[span] {
 // cluster's CRDs would take gigabytes.
 func (p piece) splitList(yield func(piece) bool) bool {
 	var items []span
-	if len(p.text) > wholeBytes {
-		if items = yamlItems(p.text); isJSON(p.text) {
-			_, items = scanJSON(p.text)
-		}
+	switch {
+	case len(p.text) <= wholeBytes:
+	case isJSON(p.text):
+		_, items = scanJSON(p.text)
+	default:
+		items = yamlItems(p.text)
 	}
 	if len(items) == 0 {
 		return yield(p)
@@ -125,13 +125,14 @@ func (p piece) splitList(yield func(piece) bool) bool {
 		return yield(p)
 	}
 	head := newDocument(p, roots[0])
-	if !head.isList() {
+	if !head.isList() || head.check() != nil {
 		return yield(p)
 	}
 	p.list = &head.Type
 	for item := range p.cut(slices.Values(items)) {
-		if dash := bytes.IndexByte(item.text, '-'); !isJSON(p.text) {
+		if !isJSON(p.text) {
 			// With a space for its dash, an entry is a document like any other.
+			dash := bytes.IndexByte(item.text, '-')
 			item.text = slices.Concat(item.text[:dash], []byte(" "), item.text[dash+1:])
 		}
 		if !yield(item) {
@@ -158,7 +159,8 @@ func yamlItems(text []byte) []span {
 		default:
 			return items
 		}
-		if offset += len(line); len(items) > 0 {
+		offset += len(line)
+		if len(items) > 0 {
 			items[len(items)-1].end = offset
 		}
 		if len(items) > maxMarks {
@@ -190,7 +192,8 @@ func scanJSON(text []byte) (end int, items []span) {
 			if err != nil {
 				return false
 			}
-			if rest := bytes.TrimLeft(text[decoder.InputOffset():], ": \t\r\n"); key == "items" && bytes.HasPrefix(rest, []byte("[")) && items == nil {
+			rest := bytes.TrimLeft(text[decoder.InputOffset():], ": \t\r\n")
+			if key == "items" && bytes.HasPrefix(rest, []byte("[")) && items == nil {
 				if _, err := decoder.Token(); err != nil || !elements() {
 					return false
 				}

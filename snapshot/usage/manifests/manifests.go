@@ -17,7 +17,15 @@ type Options struct {
 	Stdin io.Reader
 	// Exclude holds globs, matched against a path as given, its part below the folder given, and each name in that.
 	Exclude []string
+	// Visit, if set, sees each object while its body is at hand.
+	Visit Visitor
 }
+
+// Visitor looks into one object, and may add to its manifest what it learns. It is called from several
+// goroutines, and must not keep the document. Its error becomes a Problem.
+//
+// With [files.Document.Later] it can wait for the CRDs among the files. The manifest stays valid until then.
+type Visitor func(*files.Document, *snapshot.Manifest) error
 
 // Problem is a file or document that may hold an object and could not be read.
 type Problem = files.Problem
@@ -36,14 +44,15 @@ type Result struct {
 }
 
 type object struct {
-	manifest snapshot.Manifest
+	manifest *snapshot.Manifest
 	crd      *files.CRD
 }
 
 // Read finds the objects under the paths: files, folders, globs and "-". It fails only
 // for a path that does not exist or holds no manifest; any other fault is a Problem.
 func Read(ctx context.Context, paths []string, options Options) (Result, error) {
-	found, err := files.Read(ctx, paths, files.Options{Stdin: options.Stdin, Exclude: options.Exclude, Wanted: "manifest"}, takeObject)
+	reading := files.Options{Stdin: options.Stdin, Exclude: options.Exclude, Wanted: "manifest"}
+	found, err := files.Read(ctx, paths, reading, options.takeObject)
 	if err != nil {
 		return Result{}, err
 	}
@@ -51,7 +60,8 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 	result.Manifests = make([]snapshot.Manifest, len(found.Items))
 	var crds files.CRDSet
 	for i, item := range found.Items {
-		if result.Manifests[i] = item.manifest; item.crd == nil {
+		result.Manifests[i] = *item.manifest
+		if item.crd == nil {
 			continue
 		}
 		if conflict, ok := crds.Add(item.crd); !ok {
@@ -70,22 +80,27 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 // Parse finds the objects in the manifest of a Helm release. Along with an error, it
 // returns those that it could read.
 func Parse(text []byte) ([]snapshot.Manifest, error) {
-	manifests, problems := files.Parse(text, takeManifest)
+	manifests, problems := files.Parse(text, func(d *files.Document) (snapshot.Manifest, bool, error) {
+		return manifestOf(d), d.IsObject(), nil
+	})
 	return manifests, files.FirstOf(problems)
 }
 
-func takeObject(d *files.Document) (found object, wanted bool, err error) {
-	found.manifest, wanted, err = takeManifest(d)
+func (o Options) takeObject(d *files.Document) (found object, wanted bool, err error) {
+	if !d.IsObject() {
+		return object{}, false, nil
+	}
+	found.manifest = new(manifestOf(d))
 	if d.IsCRD() && !d.IsPatch() {
 		found.crd, err = d.CRD()
 	}
-	return found, wanted, err
+	if err == nil && o.Visit != nil {
+		err = o.Visit(d, found.manifest)
+	}
+	return found, true, err
 }
 
-func takeManifest(d *files.Document) (snapshot.Manifest, bool, error) {
-	if !d.IsObject() {
-		return snapshot.Manifest{}, false, nil
-	}
+func manifestOf(d *files.Document) snapshot.Manifest {
 	labels, annotations := d.Labels(), d.Annotations()
 	manifest := snapshot.Manifest{
 		Type:       d.Type,
@@ -97,9 +112,10 @@ func takeManifest(d *files.Document) (snapshot.Manifest, bool, error) {
 	}
 	// Helm trims and lower-cases the events.
 	for event := range strings.SplitSeq(annotations["helm.sh/hook"], ",") {
-		if event = strings.ToLower(strings.TrimSpace(event)); event != "" {
+		event = strings.ToLower(strings.TrimSpace(event))
+		if event != "" {
 			manifest.Hooks = append(manifest.Hooks, event)
 		}
 	}
-	return manifest, true, nil
+	return manifest
 }

@@ -1,0 +1,114 @@
+package files
+
+import (
+	"errors"
+	"iter"
+)
+
+// Take draws what a caller wants from one document, and must not keep the document itself. It is called
+// from several goroutines. It may return an item along with an error, which becomes a Problem.
+type Take[T any] func(*Document) (item T, wanted bool, err error)
+
+// Later has visit called on this document once every document of the read was taken, as for a custom resource
+// whose CRD may lie in another file. Only the text is held meanwhile, so the document is parsed again.
+func (d *Document) Later(visit func(*Document) error) { d.later = visit }
+
+// batchBytes is enough text to be worth handing to another goroutine.
+const batchBytes = 16 << 10
+
+// batch is a run of pieces from one file, and what was taken from them.
+type batch[T any] struct {
+	pieces   []piece
+	items    []T
+	problems []Problem
+	putOff   []putOff
+}
+
+// putOff is a piece to parse again, with what to call on its documents, by their position.
+type putOff struct {
+	piece
+	visits map[int]func(*Document) error
+}
+
+func batchesOf[T any](pieces iter.Seq[piece]) []*batch[T] {
+	var batches []*batch[T]
+	size := batchBytes
+	for p := range pieces {
+		if size >= batchBytes {
+			batches, size = append(batches, &batch[T]{}), 0
+		}
+		last := batches[len(batches)-1]
+		last.pieces = append(last.pieces, p)
+		size += len(p.text)
+	}
+	return batches
+}
+
+// weight is at least the share of maxMarks that the largest tree of the batch takes.
+func (b *batch[T]) weight() int {
+	weight := 0
+	for _, p := range b.pieces {
+		weight = max(weight, p.weight())
+	}
+	for _, p := range b.putOff {
+		weight = max(weight, p.weight())
+	}
+	return weight
+}
+
+func (p piece) weight() int {
+	if len(p.text) < batchBytes {
+		return len(p.text)
+	}
+	return min(marks(p.text), maxMarks)
+}
+
+func (b *batch[T]) takeAll(strict bool, take Take[T]) {
+	for _, p := range b.pieces {
+		visits, position := map[int]func(*Document) error{}, 0
+		for d, err := range p.documents(strict) {
+			if err != nil {
+				b.report(p.Place, err)
+				continue
+			}
+			item, wanted, err := take(d)
+			if wanted {
+				b.items = append(b.items, item)
+			}
+			b.report(d.Place, err)
+			if d.later != nil {
+				visits[position] = d.later
+			}
+			position++
+		}
+		if len(visits) > 0 {
+			b.putOff = append(b.putOff, putOff{p, visits})
+		}
+	}
+	b.pieces = nil
+}
+
+func (b *batch[T]) revisit() {
+	for _, p := range b.putOff {
+		position := 0
+		for d, err := range p.documents(true) {
+			if err != nil {
+				continue
+			}
+			if visit := p.visits[position]; visit != nil {
+				b.report(d.Place, visit(d))
+			}
+			position++
+		}
+	}
+	b.putOff = nil
+}
+
+// report keeps an error, if there is one, as a Problem.
+func (b *batch[T]) report(at Place, err error) {
+	if problem, ok := errors.AsType[Problem](err); ok {
+		b.problems = append(b.problems, problem)
+	} else if err != nil {
+		b.problems = append(b.problems, at.problem("%v", err))
+	}
+}
