@@ -21,7 +21,7 @@ type Calls struct {
 	// Touched are the objects called on by name, in order. They are kept only for
 	// versions that can go: deprecated, not yet GA, or not built in.
 	Touched []Touch
-	// MoreTouched is set if Touched had no room for all.
+	// MoreTouched is set if Touched could not hold them all.
 	MoreTouched bool
 }
 
@@ -30,7 +30,29 @@ type Day struct {
 	Period
 	Verbs    Verbs
 	Outcomes Outcomes
+	// Slots are the five minutes in which a call was received. A history keeps them only for versions
+	// that can go and for recorder's own agent, and a day from format 1 has none: see Timed.
+	Slots Slots
+	Successes
 	Requests Requests
+}
+
+// Successes are when the last call, and the last write, that were Answered were received. Each is
+// zero if there was none, and on a day from format 1, whose Answered may stand for Failed too.
+type Successes struct {
+	LastSuccess time.Time
+	LastWrite   time.Time
+}
+
+func (s Successes) join(other Successes) Successes {
+	return Successes{LastSuccess: later(s.LastSuccess, other.LastSuccess), LastWrite: later(s.LastWrite, other.LastWrite)}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // Touch is the calls on one object. A create that names none, such as a review, has an empty name.
@@ -57,6 +79,13 @@ func (c *Calls) Add(id RequestID, received time.Time, verb Verbs, outcome Outcom
 	day.Verbs |= verb
 	day.Outcomes |= outcome
 	day.Requests.Add(id)
+	day.Slots.Mark(received)
+	if outcome&Answered != 0 {
+		day.LastSuccess = later(day.LastSuccess, received)
+		if verb&Writes != 0 {
+			day.LastWrite = later(day.LastWrite, received)
+		}
+	}
 }
 
 // Touch remembers a call on one object. Past the bound it keeps the names that
@@ -72,17 +101,15 @@ func (c *Calls) Touch(touch Touch) {
 	}
 	known := &c.Touched[at]
 	known.Verbs |= touch.Verbs
-	if touch.Last.After(known.Last) {
-		known.Last = touch.Last
-	}
+	known.Last = later(known.Last, touch.Last)
 }
 
 // Merge adds other's calls to c.
 func (c *Calls) Merge(other *Calls) {
 	c.Deprecated = c.Deprecated || other.Deprecated
 	c.MoreTouched = c.MoreTouched || other.MoreTouched
-	for _, from := range other.Days {
-		c.day(from.From).merge(from)
+	for i := range other.Days {
+		c.day(other.Days[i].From).merge(&other.Days[i])
 	}
 	for _, touch := range other.Touched {
 		c.Touch(touch)
@@ -92,6 +119,7 @@ func (c *Calls) Merge(other *Calls) {
 // Total is the sum of some days.
 type Total struct {
 	Period
+	Successes
 	Verbs     Verbs
 	Outcomes  Outcomes
 	Requests  uint64
@@ -111,6 +139,7 @@ func (c *Calls) Total(since time.Time) Total {
 			total.From = day.From
 		}
 		total.To = day.To
+		total.Successes = total.join(day.Successes)
 		total.Verbs |= day.Verbs
 		total.Outcomes |= day.Outcomes
 		total.Requests += count
@@ -123,6 +152,7 @@ func (c *Calls) Total(since time.Time) Total {
 func (t Total) Plus(other Total) Total {
 	return Total{
 		Period:    t.Join(other.Period),
+		Successes: t.join(other.Successes),
 		Verbs:     t.Verbs | other.Verbs,
 		Outcomes:  t.Outcomes | other.Outcomes,
 		Requests:  t.Requests + other.Requests,

@@ -29,6 +29,7 @@ func TestCallsAreKeptByDayInAnyOrder(t *testing.T) {
 	want := snapshot.Total{
 		Period: snapshot.Period{From: midnight, To: latest},
 		Verbs:  snapshot.Get | snapshot.Watch, Outcomes: snapshot.Answered, Requests: 2,
+		Successes: snapshot.Successes{LastSuccess: midnight},
 	}
 	if got := calls.Total(midnight); got != want {
 		t.Errorf("since midnight: got %+v, want %+v", got, want)
@@ -53,5 +54,44 @@ func TestVerbsAreNamedReadsFirst(t *testing.T) {
 	verbs := snapshot.ParseVerb("proxy") | snapshot.ParseVerb("deletecollection") | snapshot.ParseVerb("get")
 	if got, want := verbs.Names(), []string{"get", "deletecollection", "other"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestADayKnowsWhenItWasActiveAndWhenItLastSucceeded(t *testing.T) {
+	at := func(hour, minute int) time.Time { return time.Date(2026, 3, 2, hour, minute, 0, 0, time.UTC) }
+	var calls, later snapshot.Calls
+	calls.Add(1, at(0, 2), snapshot.Patch, snapshot.OutcomeOf(200))
+	calls.Add(2, at(0, 6), snapshot.Get, snapshot.OutcomeOf(200))
+	later.Add(3, at(9, 31), snapshot.Patch, snapshot.OutcomeOf(500))
+	later.Add(4, at(23, 59), snapshot.Watch, 0)
+	calls.Merge(&later)
+
+	day := calls.Days[0]
+	want := snapshot.Periods{{From: at(0, 2), To: at(0, 10)}, {From: at(9, 30), To: at(9, 35)}, {From: at(23, 55), To: at(23, 59)}}
+	if got := day.Active(); !slices.Equal(got, want) {
+		t.Errorf("active %v, want %v", got, want)
+	}
+	if want := (snapshot.Successes{LastSuccess: at(0, 6), LastWrite: at(0, 2)}); day.Successes != want {
+		t.Errorf("got %+v, want %+v", day.Successes, want)
+	}
+	day.Slots = snapshot.Slots{}
+	if got := day.Active(); got != nil {
+		t.Errorf("a day without slots is active %v", got)
+	}
+}
+
+func TestStatusCodesAreClassed(t *testing.T) {
+	for want, codes := range map[snapshot.Outcomes][]int{
+		0:                 {0},
+		snapshot.Answered: {101, 200, 201, 304, 409},
+		snapshot.Refused:  {401, 403},
+		snapshot.NotFound: {404},
+		snapshot.Failed:   {400, 410, 422, 429, 500, 503},
+	} {
+		for _, code := range codes {
+			if got := snapshot.OutcomeOf(code); got != want {
+				t.Errorf("%d is %d, want %d", code, got, want)
+			}
+		}
 	}
 }

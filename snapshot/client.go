@@ -19,6 +19,9 @@ type Build struct {
 	UserAgent string `json:"userAgent"`
 }
 
+// OwnAgent is the product in recorder's own user agent.
+const OwnAgent = "recorder"
+
 // OtherClients stands for the builds past the cap on one API's callers in a day.
 var OtherClients = Build{User: "(other clients)"}
 

@@ -104,6 +104,9 @@ func (r Requests) AppendBinary(data []byte) ([]byte, error) {
 	return data, nil
 }
 
+// MarshalBinary is AppendBinary to nothing.
+func (r Requests) MarshalBinary() ([]byte, error) { return r.AppendBinary(nil) }
+
 // UnmarshalBinary reads what AppendBinary wrote.
 func (r *Requests) UnmarshalBinary(data []byte) error {
 	*r = Requests{}
@@ -135,9 +138,9 @@ func (r *Requests) startSketch() {
 
 // merge adds other calls of the same day. Once a count is sealed, only the periods
 // can tell new requests from those that were fed before.
-func (d *Day) merge(other Day) {
+func (d *Day) merge(other *Day) {
 	switch {
-	case d.accountsFor(&other):
+	case d.accountsFor(other):
 	case other.accountsFor(d):
 		d.Requests = other.Requests
 	case (d.Requests.Sealed() || other.Requests.Sealed()) && !d.Overlaps(other.Period):
@@ -150,6 +153,8 @@ func (d *Day) merge(other Day) {
 	d.Period = d.Join(other.Period)
 	d.Verbs |= other.Verbs
 	d.Outcomes |= other.Outcomes
+	d.Slots.merge(&other.Slots)
+	d.Successes = d.join(other.Successes)
 }
 
 // accountsFor reports whether d is sealed and other can be a repeat of some of its calls.

@@ -51,7 +51,7 @@ func (t *Tally) Len() int { return t.count }
 
 // Size estimates the memory that the rows take, in bytes, without the text of their names.
 func (t *Tally) Size() int {
-	const perAPI, perRow, perDay, perTouch, perSketch = 500, 400, 112, 64, 1 << sketchPrecision
+	const perAPI, perRow, perDay, perTouch, perSketch = 500, 400, 192, 64, 1 << sketchPrecision
 	size := perAPI * len(t.rows)
 	for calls := range t.All() {
 		size += perRow + perDay*cap(calls.Days) + perTouch*cap(calls.Touched)

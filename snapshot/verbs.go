@@ -1,6 +1,9 @@
 package snapshot
 
-import "slices"
+import (
+	"net/http"
+	"slices"
+)
 
 // Verbs is a set of API verbs. The bits are stored, so their order is fixed.
 type Verbs uint16
@@ -49,23 +52,30 @@ func (v Verbs) Names() []string {
 type Outcomes uint8
 
 const (
-	// Answered is any answer but the two below: the request reached the API.
+	// Answered is a success, or a conflict (409), which a working client meets and retries.
 	Answered Outcomes = 1 << iota
 	// NotFound is a 404, for a missing object or for a version that is not served.
 	NotFound
 	// Refused is a 401 or 403.
 	Refused
+	// Failed is any other error, of the client (4xx) or of the server (5xx).
+	Failed
+
+	// Reached are the answers which show that the request got to the API.
+	Reached = Answered | Failed
 )
 
 // OutcomeOf classes an HTTP status code; zero stands for none.
 func OutcomeOf(code int) Outcomes {
-	switch code {
-	case 0:
+	switch {
+	case code == 0:
 		return 0
-	case 401, 403:
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return Refused
-	case 404:
+	case code == http.StatusNotFound:
 		return NotFound
+	case code >= http.StatusBadRequest && code != http.StatusConflict:
+		return Failed
 	}
 	return Answered
 }

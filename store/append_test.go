@@ -186,21 +186,3 @@ func TestAClockThatJumpsBackLosesNothing(t *testing.T) {
 	same(t, "requests", uint64(len(times)), totalOf(path).Requests)
 	same(t, "last seen", epoch, timelineOf(path).LastSeen)
 }
-
-func TestAScanComesBackAsItWasPutAndReplacesTheLast(t *testing.T) {
-	path := smallHistory(t)
-	scan := got(view(path, (*store.Reader).Scan))
-	scan.Requested = []snapshot.API{widgets.At("v1beta1")}
-	scan.Lists[1].Objects[0].Owners = []snapshot.Owner{{Name: "o\"wner", Type: snapshot.Type{Kind: "K", APIVersion: snapshot.GroupVersion{Group: "a<b", Version: "v1"}}}}
-	scan.Lists[1].Objects[0].Writes[0].Time = epoch.Add(time.Nanosecond)
-	scan.Scope, scan.Counted = []string{"shop"}, []snapshot.CountedCalls{{API: widgets.At("v1"), Requests: 3}}
-	must(t, store.Update(t.Context(), path, func(w *store.Writer) error { return w.PutScan(scan) }))
-	same(t, "scan", scan, got(view(path, (*store.Reader).Scan)))
-
-	writers := snapshot.Scan{Coverage: scan.Coverage, Scope: scan.Scope, Counted: scan.Counted}
-	for _, list := range scan.Lists {
-		writers.Lists = append(writers.Lists, snapshot.ObjectList{ResourceID: list.ResourceID, Writers: list.Writers})
-	}
-	same(t, "writers", writers, got(view(path, (*store.Reader).ScanOfWriters)))
-	verify(t, path) // it counts records, so it would find the old scan
-}

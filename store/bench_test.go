@@ -45,7 +45,7 @@ func BenchmarkYear(b *testing.B) {
 			}
 			return nil
 		}},
-		{"scan", func(r *store.Reader) error { _, err := r.Scan(); return err }},
+		{"records", func(r *store.Reader) error { _, err := r.Records(); return err }},
 		{"30 days of all calls", func(r *store.Reader) error { _, err := r.Calls(month, nil); return err }},
 		{"30 days of pre-GA calls", func(r *store.Reader) error {
 			_, err := r.Calls(month, func(api snapshot.API) bool { return !snapshot.IsGA(api.Version) })

@@ -28,7 +28,7 @@ func tallyOf(calls ...call) *snapshot.Tally {
 		id := snapshot.RequestID(rand.NewPCG(uint64(c.id), 7).Uint64())
 		verb := snapshot.Verbs(1) << (c.id % 9)
 		row := tally.Of(snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1"}, widgets.At(c.version))
-		row.Add(id, c.at, verb, snapshot.Outcomes(1)<<(c.id%3))
+		row.Add(id, c.at, verb, snapshot.Outcomes(1)<<(c.id%4))
 		if c.version == "v1beta1" {
 			row.Deprecated = true
 			row.Touch(snapshot.Touch{ObjectName: snapshot.ObjectName{Namespace: "ns", Name: fmt.Sprint(c.id % 5)}, Verbs: verb, Last: c.at})
@@ -207,4 +207,28 @@ func TestCallsFromBefore1970AreRefused(t *testing.T) {
 		return w.AddTally(tallyOf(call{at: time.Unix(-5, 0)}), epoch)
 	})
 	refused(t, err, "since 1970")
+}
+
+func TestSlotsAreKeptForVersionsThatCanGoAndForRecorderItself(t *testing.T) {
+	pods := snapshot.API{Version: "v1", Resource: "pods"}
+	for _, test := range []struct {
+		name, agent       string
+		api               snapshot.API
+		deprecated, timed bool
+	}{
+		{"built in and GA", "tool/1", pods, false, false},
+		{"recorder's own", "recorder/v1", pods, false, true},
+		{"deprecated", "tool/1", snapshot.API{Version: "v1", Resource: "endpoints"}, true, true},
+		{"not yet GA", "tool/1", snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"}, false, true},
+		{"of a CRD", "tool/1", widgets.At("v1"), false, true},
+	} {
+		path, tally := newPath(t), &snapshot.Tally{}
+		row := tally.Of(snapshot.Build{UserAgent: test.agent}, test.api)
+		row.Add(1, epoch, snapshot.Patch, snapshot.Answered)
+		row.Deprecated = test.deprecated
+		addTally(t, path, tally, epoch)
+		stored := callsOf(path, epoch).Rows()[0].Days[0]
+		same(t, test.name, test.timed, stored.Timed())
+		same(t, test.name, snapshot.Successes{LastSuccess: epoch, LastWrite: epoch}, stored.Successes)
+	}
 }

@@ -29,12 +29,25 @@ func (e *encoder) block(inner *encoder) {
 func timeUnit(bits uint64) int64 { return [...]int64{1, 1e3, 1e6, 1e9}[bits&3] }
 
 // duration takes the coarsest unit that loses nothing.
-func (e *encoder) duration(d time.Duration) {
+func (e *encoder) duration(d time.Duration) { e.number(packDuration(d)) }
+
+func packDuration(d time.Duration) uint64 {
 	bits := uint64(3)
 	for int64(d)%timeUnit(bits) != 0 {
 		bits--
 	}
-	e.number(uint64(int64(d)/timeUnit(bits))<<2 | bits)
+	return uint64(int64(d)/timeUnit(bits))<<2 | bits
+}
+
+func unpackDuration(n uint64) time.Duration { return time.Duration(int64(n>>2) * timeUnit(n)) }
+
+// before writes a time that is zero, or not after end.
+func (e *encoder) before(t, end time.Time) {
+	if t.IsZero() {
+		e.number(0)
+		return
+	}
+	e.number(1 + packDuration(end.Sub(t)))
 }
 
 // instant writes a day number and the time since its midnight.
@@ -82,9 +95,14 @@ func (d *decoder) text() string {
 	return unsafe.String(unsafe.SliceData(block), len(block))
 }
 
-func (d *decoder) nanoseconds() int64 {
+func (d *decoder) nanoseconds() int64 { return int64(unpackDuration(d.number())) }
+
+func (d *decoder) before(end time.Time) time.Time {
 	n := d.number()
-	return int64(n>>2) * timeUnit(n)
+	if n == 0 {
+		return time.Time{}
+	}
+	return end.Add(-unpackDuration(n - 1))
 }
 
 func (d *decoder) instant(firstDay int) time.Time {

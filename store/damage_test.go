@@ -165,7 +165,7 @@ func TestAFileCutShortDuringAReadIsAnError(t *testing.T) {
 		if err := os.Truncate(path, 2*pageSize); err != nil {
 			t.Skip("this system does not let a mapped file shrink")
 		}
-		_, err := r.Scan()
+		_, err := r.Records()
 		return err
 	})
 	same(t, "damaged", true, errors.Is(err, store.ErrDamaged))
@@ -256,7 +256,7 @@ func TestWhatIsNoHistoryIsRefusedAndLeftUntouched(t *testing.T) {
 	db := got(bbolt.Open(foreign, 0o600, &bbolt.Options{NoFreelistSync: true}))
 	must(t, db.Update(func(tx *bbolt.Tx) error { return got(tx.CreateBucket([]byte("key"))).Put([]byte("a"), []byte("b")) }))
 	must(t, db.Close())
-	rewrite(t, newer, "head", func(string) string { return `{"format":2,"events":{"shape":"new"}}` })
+	rewrite(t, newer, "head", func(string) string { return `{"format":3,"events":{"shape":"new"}}` })
 
 	for _, test := range []struct{ name, path, says string }{
 		{"an empty file", writeFile(t, nil), "--db"},

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"slices"
+
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 // byDay splits rows into days, which keep their order and share their requests.
@@ -9,9 +12,10 @@ func byDay(rows []*snapshot.Calls) map[int][]*snapshot.Calls {
 	days := map[int][]*snapshot.Calls{}
 	for _, row := range rows {
 		parts := make([]snapshot.Calls, len(row.Days))
+		kept := keptDays(row)
 		for i := range parts {
 			parts[i] = *row
-			parts[i].Days, parts[i].Touched = row.Days[i:i+1:i+1], nil
+			parts[i].Days, parts[i].Touched = kept[i:i+1:i+1], nil
 			number := snapshot.DayNumber(row.Days[i].From)
 			days[number] = append(days[number], &parts[i])
 		}
@@ -24,6 +28,20 @@ func byDay(rows []*snapshot.Calls) map[int][]*snapshot.Calls {
 				parts[i].Touched = append(parts[i].Touched, touch)
 			}
 		}
+	}
+	return days
+}
+
+// keptDays returns a row's days, without their slots unless something is judged by them: whether
+// a caller has left a version that can go, and whether a log holds recorder's own scan.
+func keptDays(row *snapshot.Calls) []snapshot.Day {
+	lasting := !row.Deprecated && snapshot.IsGA(row.API.Version) && lifecycle.HasGroup(row.API.Group)
+	if !lasting || row.Build.Client().Agent == snapshot.OwnAgent {
+		return row.Days
+	}
+	days := slices.Clone(row.Days)
+	for i := range days {
+		days[i].Slots = snapshot.Slots{}
 	}
 	return days
 }

@@ -66,12 +66,12 @@ func (r *Reader) export(ctx context.Context, out io.Writer) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	if r.head.Scan != 0 {
-		scan, err := r.Scan()
-		if err == nil {
-			err = lines.Encode(line{Scan: &scan})
-		}
-		if err != nil {
+	records, err := r.Records()
+	if err != nil {
+		return Contents{}, err
+	}
+	for _, record := range records {
+		if err := lines.Encode(line{Record: &record}); err != nil {
 			return Contents{}, err
 		}
 	}

@@ -71,9 +71,9 @@ func TestABrokenExportIsRefusedAndLeavesNoFile(t *testing.T) {
 		{"an edited schema", resign(edit(`\"type\"`, `\"tape\"`)), "digest"},
 		{"an edited event", resign(edit(`"kind":"Widget0"`, `"kind":"Gadget0"`)), "head"},
 		{"days out of order", resign(edit(`"days":[{"from":"2026`, `"days":[{"from":"2027`)), "in order"},
-		{"a stray schema", resign(edit(`{"scan"`, fmt.Sprintf(`{"schema":{"digest":"%x","json":"{}"}}`+"\n"+`{"scan"`, sha256.Sum256([]byte("{}"))))), "no event refers"},
+		{"a stray schema", resign(edit(`{"record"`, fmt.Sprintf(`{"schema":{"digest":"%x","json":"{}"}}`+"\n"+`{"record"`, sha256.Sum256([]byte("{}"))))), "no event refers"},
 		{"two exports in a row", whole + whole, "follows the end"},
-		{"a newer format", edit(`"format":1`, `"format":2`), "newer recorder"},
+		{"a newer format", edit(`"format":2`, `"format":3`), "newer recorder"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			path := newPath(t)

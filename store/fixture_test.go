@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -32,39 +33,56 @@ func fixtureHistory(t *testing.T) string {
 	must(t, store.Update(t.Context(), path, func(w *store.Writer) error {
 		must(t, w.AddGap(snapshot.Period{From: epoch.Add(-time.Hour), To: epoch}))
 		must(t, w.SetNotified(store.Notified{Through: 3, Blockers: []string{"b1"}}))
-		return w.PutScan(snapshot.Scan{
-			Coverage: []snapshot.Coverage{{Source: snapshot.SourceObjects, State: snapshot.Complete, From: epoch, To: epoch}},
-			Lists: []snapshot.ObjectList{{ResourceID: widgets, Count: 1, Objects: []snapshot.Object{{
-				ObjectName: snapshot.ObjectName{Namespace: "shop", Name: "blue"},
-				Writes:     []snapshot.Write{{Manager: "tool", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch}},
-			}}}},
-		})
+		for _, record := range sampleRecords() {
+			must(t, w.PutRecord(record))
+		}
+		return nil
 	}))
 	got(store.Prune(t.Context(), path, store.PruneOptions{Before: epoch.Add(-15 * day)}))
 	return path
 }
 
-// The fixture was written by the first release. It is read, and never written, by all later ones.
-func TestAHistoryOfFormat1StillOpens(t *testing.T) {
-	const history, exported, expected = "testdata/format1.db", "testdata/format1.jsonl", "testdata/format1.txt"
-	describe := func(path string) string {
-		return strings.Join(append(allAnswers(path), asJSON(verify(t, path).Contents)), "\n") + "\n"
-	}
-	if *update {
-		must(t, os.MkdirAll("testdata", 0o755))
-		path := fixtureHistory(t)
-		must(t, os.WriteFile(history, got(os.ReadFile(path)), 0o644))
-		must(t, os.WriteFile(exported, []byte(export(t, path)), 0o644))
-		must(t, os.WriteFile(expected, []byte(describe(path)), 0o644))
-	}
-	want, path, imported := string(got(os.ReadFile(expected))), writeFile(t, got(os.ReadFile(history))), newPath(t)
-	same(t, "answers", want, describe(path))
-	must(t, store.Import(t.Context(), imported, bytes.NewReader(got(os.ReadFile(exported)))))
-	same(t, "answers from the export", want, describe(imported))
+// describe gives every answer of a history that passes verification.
+func describe(t *testing.T, path string) []string {
+	return append(allAnswers(path), asJSON(verify(t, path).Contents))
+}
 
-	before := totalOf(path)
+func fixture(name string) []byte { return got(os.ReadFile(filepath.Join("testdata", name))) }
+
+func fixtureLines(name string) []string {
+	return strings.Split(strings.TrimSuffix(string(fixture(name)), "\n"), "\n")
+}
+
+// fixtureHistories gives a copy of a format's history, and an import of its export.
+func fixtureHistories(t *testing.T, format string) map[string]string {
+	imported := newPath(t)
+	must(t, store.Import(t.Context(), imported, bytes.NewReader(fixture(format+".jsonl"))))
+	return map[string]string{"file": writeFile(t, fixture(format+".db")), "export": imported}
+}
+
+// takeWrites adds each kind of thing to a fixture, which must keep its counts and its past.
+func takeWrites(t *testing.T, path string) {
+	head, requests := verify(t, path).Head, totalOf(path).Requests
 	addTally(t, path, minutes(0, 200), epoch)
-	same(t, "total after feeding its sketch again", before, totalOf(path))
+	same(t, "requests after feeding its sketch again", requests, totalOf(path).Requests)
 	same(t, "appended", true, got(record(path, observed(epoch.Add(time.Hour), 33, "next"))))
-	verify(t, path)
+	putRecord(t, path, snapshot.Record{Coverage: snapshot.Coverage{Source: "new"}})
+	compact(t, path, epoch.Add(4*day))
+	same(t, "requests once sealed", requests, totalOf(path).Requests)
+	same(t, "events that the saved head vouches for", 11, got(store.Verify(t.Context(), path, head)).SavedHeadEvents)
+}
+
+func TestAHistoryOfFormat2Opens(t *testing.T) {
+	if *update {
+		path := fixtureHistory(t)
+		must(t, os.WriteFile("testdata/format2.db", got(os.ReadFile(path)), 0o644))
+		must(t, os.WriteFile("testdata/format2.jsonl", []byte(export(t, path)), 0o644))
+		must(t, os.WriteFile("testdata/format2.txt", []byte(strings.Join(describe(t, path), "\n")+"\n"), 0o644))
+	}
+	for name, path := range fixtureHistories(t, "format2") {
+		t.Run(name, func(t *testing.T) {
+			same(t, "answers", fixtureLines("format2.txt"), describe(t, path))
+			takeWrites(t, path)
+		})
+	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // format is the version of docs/file-format.md that this package reads and writes.
-const format = 1
+const format = 2
 
 // head is the only record that changes. It names all the others, directly or through the index.
 type head struct {
@@ -24,11 +24,13 @@ type head struct {
 	// Events is the sequence number of the last event, and Chain the hash of all up to it.
 	Events int  `json:"events"`
 	Chain  hash `json:"chain"`
-	// LastNumber is the last number given to an index, a scan or a segment. None is given twice.
-	LastNumber int       `json:"lastNumber"`
-	Index      int       `json:"index,omitempty"`
-	Scan       int       `json:"scan,omitempty"`
-	Segments   []segment `json:"segments,omitempty"`
+	// LastNumber is the last number given to an index, a record or a segment. None is given twice.
+	LastNumber int                     `json:"lastNumber"`
+	Index      int                     `json:"index,omitempty"`
+	Records    map[snapshot.Source]int `json:"records,omitempty"`
+	Segments   []segment               `json:"segments,omitempty"`
+	// Scan stands in place of Records in format 1.
+	Scan int `json:"scan,omitempty"`
 }
 
 // state is the part of the head that does not depend on the layout of the file.
@@ -49,7 +51,7 @@ type Notified struct {
 }
 
 // Reader reads one state of a history. What it returns outlives the transaction, but the
-// Reader does not. AppendSchema, Calls, Totals, Scan and ScanOfWriters may run beside each other
+// Reader does not. AppendSchema, Calls, Totals, Records and BriefRecords may run beside each other
 // and beside one other call.
 type Reader struct {
 	path  string
@@ -115,7 +117,7 @@ func (r *Reader) close() {
 
 func (w *Writer) commit() error {
 	if w.indexChanged {
-		if err := replaceDocument(w, indexKind, &w.head.Index, w.index); err != nil {
+		if err := w.putIndex(); err != nil {
 			return err
 		}
 	}
@@ -137,41 +139,6 @@ func (w *Writer) newNumber() int {
 
 // Cluster returns what the history is about, or the zero Cluster before its first observation.
 func (r *Reader) Cluster() snapshot.Cluster { return r.head.Cluster }
-
-// Scan returns the newest scan, or the zero Scan if there is none.
-func (r *Reader) Scan() (snapshot.Scan, error) {
-	if r.head.Scan == 0 {
-		return snapshot.Scan{}, nil
-	}
-	return getDocument[snapshot.Scan](r, numbered(scanKind, r.head.Scan))
-}
-
-// ScanOfWriters is Scan without the objects and releases, which are most of it.
-func (r *Reader) ScanOfWriters() (snapshot.Scan, error) {
-	if r.head.Scan == 0 {
-		return snapshot.Scan{}, nil
-	}
-	type list struct {
-		snapshot.ResourceID
-		Writers []snapshot.Writer `json:"writers"`
-	}
-	brief, err := getDocument[struct {
-		Coverage []snapshot.Coverage     `json:"coverage"`
-		Scope    []string                `json:"scope"`
-		Lists    []list                  `json:"lists"`
-		Counted  []snapshot.CountedCalls `json:"counted"`
-	}](r, numbered(scanKind, r.head.Scan))
-	scan := snapshot.Scan{Coverage: brief.Coverage, Scope: brief.Scope, Counted: brief.Counted}
-	for _, list := range brief.Lists {
-		scan.Lists = append(scan.Lists, snapshot.ObjectList{ResourceID: list.ResourceID, Writers: list.Writers})
-	}
-	return scan, err
-}
-
-// PutScan replaces the scan.
-func (w *Writer) PutScan(scan snapshot.Scan) error {
-	return replaceDocument(w, scanKind, &w.head.Scan, &scan)
-}
 
 // Notified returns the daemon's delivery cursor.
 func (r *Reader) Notified() (Notified, error) {

@@ -22,7 +22,7 @@ import (
 
 var (
 	full   = flag.Bool("full", false, "run the trials of kills, damage and growth at their full size")
-	update = flag.Bool("update", false, "write the format-1 fixture anew; only until that format is released")
+	update = flag.Bool("update", false, "write the fixture of the current format anew; only until that format is released")
 	seed   = flag.Uint64("seed", 1, "seed of the random trials")
 )
 
@@ -182,6 +182,9 @@ func describeCalls(tally *snapshot.Tally) []string {
 			count, estimated := d.Requests.Count()
 			lines = append(lines, fmt.Sprintf("%s %s..%s %v outcomes=%d requests=%d estimated=%t",
 				name, d.From.Format(time.RFC3339Nano), d.To.Format(time.RFC3339Nano), d.Verbs.Names(), d.Outcomes, count, estimated))
+			if d.Slots != (snapshot.Slots{}) || d.Successes != (snapshot.Successes{}) {
+				lines = append(lines, fmt.Sprintf("%s slots=%x %s", name, d.Slots, asJSON(d.Successes)))
+			}
 		}
 		for _, touch := range row.Touched {
 			lines = append(lines, fmt.Sprintf("%s touched %s %v %s", name, touch.ObjectName, touch.Verbs.Names(), touch.Last.Format(time.RFC3339Nano)))
@@ -217,8 +220,8 @@ func answers(path string, since time.Time) ([]string, error) {
 		for _, periods := range []snapshot.Periods{tally.Coverage.Logged, tally.Coverage.Reads, tally.Coverage.Damaged} {
 			lines = append(lines, asJSON(periods.Since(since)))
 		}
-		scan, err := r.Scan()
-		return append(append(lines, describeCalls(tally)...), asJSON(scan)), err
+		records, err := r.Records()
+		return append(append(lines, describeCalls(tally)...), asJSON(records)), err
 	})
 }
 

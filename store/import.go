@@ -114,8 +114,10 @@ func (m *importer) add(l *line, before hash) error {
 	case l.Segment != nil:
 		m.segment, m.tally = l.Segment, &snapshot.Tally{}
 		return nil
+	case l.Record != nil:
+		return m.PutRecord(*l.Record)
 	case l.Scan != nil:
-		return m.PutScan(*l.Scan)
+		return m.putRecords(l.Scan.records())
 	case l.End != nil:
 		return m.end(l.End, before)
 	}

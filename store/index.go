@@ -88,6 +88,20 @@ func (r *Reader) loadIndex() (*index, error) {
 	return r.index, nil
 }
 
+func (w *Writer) putIndex() error {
+	payload, err := compressJSON(w.index)
+	if err != nil {
+		return err
+	}
+	if w.head.Index != 0 {
+		if err := w.remove(numbered(indexKind, w.head.Index)); err != nil {
+			return err
+		}
+	}
+	w.head.Index = w.newNumber()
+	return w.put(numbered(indexKind, w.head.Index), payload)
+}
+
 // Timeline returns when the history looked at its cluster.
 func (r *Reader) Timeline() (snapshot.Timeline, error) {
 	index, err := r.loadIndex()

@@ -12,11 +12,13 @@ type line struct {
 	Header *headerLine `json:"header,omitempty"`
 	Schema *schemaLine `json:"schema,omitempty"`
 	// Event stays as it is stored, because the chain hashes its bytes.
-	Event   json.RawMessage `json:"event,omitempty"`
-	Segment *segmentLine    `json:"segment,omitempty"`
-	Calls   *callsLine      `json:"calls,omitempty"`
-	Scan    *snapshot.Scan  `json:"scan,omitempty"`
-	End     *endLine        `json:"end,omitempty"`
+	Event   json.RawMessage  `json:"event,omitempty"`
+	Segment *segmentLine     `json:"segment,omitempty"`
+	Calls   *callsLine       `json:"calls,omitempty"`
+	Record  *snapshot.Record `json:"record,omitempty"`
+	// Scan stands in place of the records in format 1.
+	Scan *format1Scan `json:"scan,omitempty"`
+	End  *endLine     `json:"end,omitempty"`
 }
 
 type headerLine struct {
@@ -52,13 +54,16 @@ type callsLine struct {
 }
 
 type dayLine struct {
-	From      time.Time         `json:"from"`
-	To        time.Time         `json:"to"`
-	Verbs     []string          `json:"verbs"`
-	Outcomes  snapshot.Outcomes `json:"outcomes"`
-	Requests  uint64            `json:"requests"`
-	Estimated bool              `json:"estimated,omitempty"`
-	IDs       []byte            `json:"ids,omitempty"`
+	From        time.Time         `json:"from"`
+	To          time.Time         `json:"to"`
+	Verbs       []string          `json:"verbs"`
+	Outcomes    snapshot.Outcomes `json:"outcomes"`
+	Requests    uint64            `json:"requests"`
+	Estimated   bool              `json:"estimated,omitempty"`
+	LastSuccess time.Time         `json:"lastSuccess,omitzero"`
+	LastWrite   time.Time         `json:"lastWrite,omitzero"`
+	Slots       []byte            `json:"slots,omitempty"`
+	IDs         []byte            `json:"ids,omitempty"`
 }
 
 type touchLine struct {
@@ -73,6 +78,8 @@ func callsLineOf(row *snapshot.Calls, sealed bool) (_ *callsLine, err error) {
 	for i, day := range row.Days {
 		l.Days[i] = dayLine{From: day.From, To: day.To, Verbs: day.Verbs.Names(), Outcomes: day.Outcomes}
 		l.Days[i].Requests, l.Days[i].Estimated = day.Requests.Count()
+		l.Days[i].LastSuccess, l.Days[i].LastWrite = day.LastSuccess, day.LastWrite
+		l.Days[i].Slots = slotBytes(&day.Slots)
 		if !sealed {
 			if l.Days[i].IDs, err = day.Requests.AppendBinary(nil); err != nil {
 				return nil, err
@@ -95,8 +102,18 @@ func (l *callsLine) addTo(tally *snapshot.Tally) error {
 				return err
 			}
 		}
-		period := snapshot.Period{From: day.From, To: day.To}
-		row.Days = append(row.Days, snapshot.Day{Period: period, Verbs: parseVerbs(day.Verbs), Outcomes: day.Outcomes, Requests: requests})
+		slots, err := parseSlots(day.Slots)
+		if err != nil {
+			return err
+		}
+		row.Days = append(row.Days, snapshot.Day{
+			Period:    snapshot.Period{From: day.From, To: day.To},
+			Verbs:     parseVerbs(day.Verbs),
+			Outcomes:  day.Outcomes,
+			Slots:     slots,
+			Successes: snapshot.Successes{LastSuccess: day.LastSuccess, LastWrite: day.LastWrite},
+			Requests:  requests,
+		})
 	}
 	for _, touch := range l.Touched {
 		row.Touch(snapshot.Touch{ObjectName: touch.ObjectName, Verbs: parseVerbs(touch.Verbs), Last: touch.Last})

@@ -146,6 +146,9 @@ func write(db *bbolt.DB, w *Writer, fn func(*Writer) error) (err error) {
 		return unwritable(w.path, err)
 	}
 	defer w.close()
+	if err := w.migrate(); err != nil {
+		return err
+	}
 	if err := fn(w); err != nil {
 		return err
 	}

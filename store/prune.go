@@ -219,12 +219,12 @@ func (p *pruner) copyKept(ctx context.Context, r *Reader, w *Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := p.keepCalls(r, w); err != nil || r.head.Scan == 0 {
+	if err := p.keepCalls(r, w); err != nil {
 		return err
 	}
-	scan, err := r.Scan()
+	records, err := r.Records()
 	if err != nil {
 		return err
 	}
-	return w.PutScan(scan)
+	return w.putRecords(records)
 }

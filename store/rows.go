@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 const (
 	deprecatedFlag = 1 << iota
 	moreTouchedFlag
+	// timesFlag says that each day has its successes and slots, which those of format 1 lack.
+	timesFlag
 )
 
 func flag(set bool, value uint64) uint64 {
@@ -79,7 +82,7 @@ func (l *layout) fill(s segment, rows []*snapshot.Calls) (err error) {
 func (s segment) encodeRow(row *snapshot.Calls, summary *encoder) {
 	summary.text(row.Build.User)
 	summary.text(row.Build.UserAgent)
-	summary.number(flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag))
+	summary.number(flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag) | timesFlag)
 	summary.number(uint64(len(row.Days)))
 	for i := range row.Days {
 		day := &row.Days[i]
@@ -89,6 +92,9 @@ func (s segment) encodeRow(row *snapshot.Calls, summary *encoder) {
 		summary.number(uint64(day.Verbs))
 		summary.number(uint64(day.Outcomes))
 		summary.number(count<<1 | flag(estimated, 1))
+		summary.before(day.LastSuccess, day.To)
+		summary.before(day.LastWrite, day.To)
+		summary.text(string(slotBytes(&day.Slots)))
 	}
 	summary.number(uint64(len(row.Touched)))
 	for _, touch := range row.Touched {
@@ -97,6 +103,22 @@ func (s segment) encodeRow(row *snapshot.Calls, summary *encoder) {
 		summary.number(uint64(touch.Verbs))
 		summary.instant(touch.Last, 0)
 	}
+}
+
+// slotBytes returns nothing for a day without slots.
+func slotBytes(slots *snapshot.Slots) []byte {
+	if *slots == (snapshot.Slots{}) {
+		return nil
+	}
+	return slots[:]
+}
+
+func parseSlots(data []byte) (slots snapshot.Slots, err error) {
+	if len(data) != 0 && len(data) != len(slots) {
+		return slots, errors.New("the slots of a day have the wrong length")
+	}
+	copy(slots[:], data)
+	return slots, nil
 }
 
 // selection says what to decode. The zero selection is every count, and no request ids.
@@ -159,6 +181,11 @@ func (s segment) decodeRow(row *snapshot.Calls, summary, detail *decoder, want s
 		}
 		count := summary.number()
 		day.Requests = snapshot.SealedRequests(count>>1, count&1 != 0)
+		if flags&timesFlag != 0 {
+			day.LastSuccess = summary.before(day.To)
+			day.LastWrite = summary.before(day.To)
+			copy(day.Slots[:], summary.block())
+		}
 		if want.ids {
 			// A day that was already sealed when it was added has no ids.
 			if ids := detail.block(); len(ids) > 0 {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"recorder/snapshot"
@@ -96,6 +97,9 @@ func (s *salvager) adoptStrays() {
 		switch {
 		case scans(eventKind+"/%d", &stray.Number):
 			head.Events = max(head.Events, stray.Number)
+		case scans(recordKind+"/%d/", &stray.Number):
+			source := strings.TrimPrefix(string(k), string(recordKey("", stray.Number)))
+			head.setRecord(snapshot.Source(source), stray.Number)
 		case scans(scanKind+"/%d", &stray.Number):
 			head.Scan = stray.Number
 		case scans(callsKind+"/%d/%d/%d/%t", &stray.Number, &stray.First, &stray.Last, &stray.Sealed):
@@ -207,12 +211,27 @@ func (s *salvager) saveEvidence() error {
 			}
 		}
 	}
-	if s.from.head.Scan == 0 {
-		return nil
+	return s.saveRecords()
+}
+
+func (s *salvager) saveRecords() error {
+	// A scan beside records is one that the migration left on a free page.
+	if s.from.head.Scan != 0 && len(s.from.head.Records) == 0 {
+		records, err := s.from.Records()
+		if err != nil {
+			s.lost = append(s.lost, "the scan")
+		}
+		return s.to.putRecords(records)
 	}
-	if scan, err := s.from.Scan(); err == nil {
-		return s.to.PutScan(scan)
+	for _, source := range s.from.sources() {
+		record, err := s.from.record(source, false)
+		if err != nil {
+			s.lost = append(s.lost, fmt.Sprintf("the scan of %s", source))
+			continue
+		}
+		if err := s.to.PutRecord(record); err != nil {
+			return err
+		}
 	}
-	s.lost = append(s.lost, "the scan")
 	return nil
 }

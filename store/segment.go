@@ -95,6 +95,11 @@ func wellFormed(days []snapshot.Day) bool {
 		if number <= previous || day.From.Unix() < 0 || day.To.Before(day.From) || snapshot.DayNumber(day.To) != number {
 			return false
 		}
+		for _, success := range []time.Time{day.LastSuccess, day.LastWrite} {
+			if !success.IsZero() && !day.Holds(snapshot.Period{From: success, To: success}) {
+				return false
+			}
+		}
 		previous = number
 	}
 	return len(days) > 0

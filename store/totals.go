@@ -77,7 +77,13 @@ func addUp(tally *snapshot.Tally, row *snapshot.Calls) {
 
 // dayOf makes one entry stand for many days.
 func dayOf(total snapshot.Total) snapshot.Day {
-	return snapshot.Day{Period: total.Period, Verbs: total.Verbs, Outcomes: total.Outcomes, Requests: snapshot.SealedRequests(total.Requests, total.Estimated)}
+	return snapshot.Day{
+		Period:    total.Period,
+		Verbs:     total.Verbs,
+		Outcomes:  total.Outcomes,
+		Successes: total.Successes,
+		Requests:  snapshot.SealedRequests(total.Requests, total.Estimated),
+	}
 }
 
 // checkTotals makes sure that a segment's totals are the sums of its days.

@@ -71,13 +71,16 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 	if err != nil {
 		return Verified{}, err
 	}
-	if _, err := r.Scan(); err != nil {
+	if _, err := r.BriefRecords(); err != nil {
+		return Verified{}, err
+	}
+	if _, err := r.Records(); err != nil {
 		return Verified{}, err
 	}
 	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkTotals(r.head.Segments[i]) }); err != nil {
 		return Verified{}, err
 	}
-	named := 1 + min(r.head.Index, 1) + min(r.head.Scan, 1) + len(r.head.Segments) + verified.Events + verified.Schemas
+	named := 1 + min(r.head.Index, 1) + min(r.head.Scan, 1) + len(r.head.Records) + len(r.head.Segments) + verified.Events + verified.Schemas
 	if stored := r.countRecords(); stored != named {
 		return Verified{}, damaged(r.path, fmt.Errorf("it has %d records, and its head accounts for %d", stored, named))
 	}

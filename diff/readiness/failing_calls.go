@@ -35,5 +35,5 @@ func (a *assessment) noteFailing(f *Finding, api snapshot.API, outcomes snapshot
 
 // neverWorked is false for calls whose answers were not logged.
 func neverWorked(outcomes snapshot.Outcomes) bool {
-	return outcomes != 0 && outcomes&snapshot.Answered == 0
+	return outcomes != 0 && outcomes&snapshot.Reached == 0
 }

@@ -111,32 +111,49 @@ func objectName(number int) snapshot.ObjectName {
 	return snapshot.ObjectName{Namespace: fmt.Sprintf("team-%d", number%namespaces), Name: fmt.Sprintf("object-%d", number)}
 }
 
-func (c *cluster) scan(now time.Time) snapshot.Scan {
-	var scan snapshot.Scan
-	for _, source := range []snapshot.Source{snapshot.SourceObjects, snapshot.SourceHelm, snapshot.SourceMetrics} {
-		scan.Coverage = append(scan.Coverage, snapshot.Coverage{Source: source, State: snapshot.Complete, From: now, To: now, Detail: "simulated"})
+func (c *cluster) records(now time.Time) []snapshot.Record {
+	record := func(source snapshot.Source, parts ...snapshot.Part) snapshot.Record {
+		coverage := snapshot.Coverage{Source: source, State: snapshot.Complete, From: now, To: now, Detail: "simulated"}
+		return snapshot.Record{Coverage: coverage, Parts: parts}
 	}
+	return []snapshot.Record{
+		record(snapshot.SourceObjects, c.objects(now)...),
+		record(snapshot.SourceHelm, c.releases(now)),
+		record(snapshot.SourceMetrics, snapshot.Part{Name: "/metrics"}),
+	}
+}
+
+func (c *cluster) objects(now time.Time) []snapshot.Part {
+	parts := []snapshot.Part{{Name: "namespaces"}}
 	for number := range namespaces {
 		name := objectName(number).Namespace
-		scan.Namespaces = append(scan.Namespaces, snapshot.Namespace{Name: name, Labels: snapshot.Labels("team=" + name)})
+		parts[0].Namespaces = append(parts[0].Namespaces, snapshot.Namespace{Name: name, Labels: snapshot.Labels("team=" + name)})
 	}
 	named := c.Objects / 4
-	scan.Lists = append(scan.Lists, snapshot.ObjectList{ResourceID: snapshot.ResourceID{Name: "configmaps"}, Count: c.Objects - named})
+	lists := []snapshot.ObjectList{{ResourceID: snapshot.ResourceID{Name: "configmaps"}, Count: c.Objects - named}}
 	for _, d := range c.crds {
-		scan.Lists = append(scan.Lists, c.list(d, named*d.number/c.CRDs, named*(d.number+1)/c.CRDs, now))
+		lists = append(lists, c.list(d, named*d.number/c.CRDs, named*(d.number+1)/c.CRDs, now))
 	}
-	slices.SortFunc(scan.Lists, func(a, b snapshot.ObjectList) int { return a.Compare(b.ResourceID) })
+	slices.SortFunc(lists, func(a, b snapshot.ObjectList) int { return a.Compare(b.ResourceID) })
+	for _, list := range lists {
+		parts = append(parts, snapshot.Part{Name: list.String(), Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}})
+	}
+	return parts
+}
+
+func (c *cluster) releases(now time.Time) snapshot.Part {
+	part := snapshot.Part{Name: "secrets"}
 	for number := range c.Objects / 100 {
 		release := snapshot.HelmRelease{ObjectName: objectName(number), Revision: 1 + number%9, Status: "deployed", Time: now}
-		for part := range 10 {
+		for manifest := range 10 {
 			release.Manifests = append(release.Manifests, snapshot.Manifest{
 				Type:       snapshot.Type{APIVersion: snapshot.GroupVersion{Group: "apps", Version: "v1"}, Kind: "Deployment"},
-				ObjectName: objectName(number + part*namespaces),
+				ObjectName: objectName(number + manifest*namespaces),
 			})
 		}
-		scan.Releases = append(scan.Releases, release)
+		part.Releases = append(part.Releases, release)
 	}
-	return scan
+	return part
 }
 
 // list gives a CRD the objects from first up to end. One in fifty was applied at its oldest version.

@@ -74,7 +74,12 @@ func Simulate(path string, options Options) error {
 			if err := w.AddTally(c.calls(number, now), now); err != nil {
 				return err
 			}
-			return w.PutScan(c.scan(now))
+			for _, record := range c.records(now) {
+				if err := w.PutRecord(record); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 		if err != nil {
 			return fmt.Errorf("day %d: %w", number+1, err)

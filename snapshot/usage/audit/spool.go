@@ -32,10 +32,12 @@ type spooledRow struct {
 }
 
 type spooledDay struct {
-	From, To int64
-	Verbs    snapshot.Verbs
-	Outcomes snapshot.Outcomes
-	Requests []byte
+	From, To  int64
+	Verbs     snapshot.Verbs
+	Outcomes  snapshot.Outcomes
+	Slots     snapshot.Slots
+	Successes snapshot.Successes
+	Requests  []byte
 }
 
 func (s *spool) add(tally *snapshot.Tally) error {
@@ -62,7 +64,7 @@ func (s *spool) write(tally *snapshot.Tally) (err error) {
 			if err != nil {
 				return err
 			}
-			days = append(days, spooledDay{day.From.UnixMicro(), day.To.UnixMicro(), day.Verbs, day.Outcomes, requests})
+			days = append(days, spooledDay{day.From.UnixMicro(), day.To.UnixMicro(), day.Verbs, day.Outcomes, day.Slots, day.Successes, requests})
 		}
 		if err := s.encoder.Encode(&spooledRow{calls.Build, calls.API, calls.Deprecated, calls.MoreTouched, days, calls.Touched}); err != nil {
 			return err
@@ -111,6 +113,7 @@ func readBatch(decoder *gob.Decoder, size int) (*snapshot.Tally, error) {
 			day := &calls.Days[i]
 			day.From, day.To = time.UnixMicro(from.From).UTC(), time.UnixMicro(from.To).UTC()
 			day.Verbs, day.Outcomes = from.Verbs, from.Outcomes
+			day.Slots, day.Successes = from.Slots, from.Successes
 			if err := day.Requests.UnmarshalBinary(from.Requests); err != nil {
 				return nil, err
 			}

@@ -26,6 +26,7 @@ func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 
 		h := pageHistory(t)
 		_, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Time: inMarch(1, 0), Surface: lifecycle.SurfaceAt(24)})
+		scan.Coverage = []snapshot.Coverage{{Source: snapshot.SourceObjects, State: snapshot.Complete}}
 		err = errors.Join(err, h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutScan(scan)) }))
 		report, reportErr := h.Report(t.Context(), Question{}, Sources{})
 		if err := errors.Join(err, reportErr); err != nil {

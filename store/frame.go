@@ -24,7 +24,8 @@ const (
 	eventKind  = "event"
 	schemaKind = "schema"
 	indexKind  = "index"
-	scanKind   = "scan"
+	recordKind = "record"
+	scanKind   = "scan" // in format 1 only
 	callsKind  = "calls"
 )
 
@@ -126,19 +127,12 @@ func getDocument[T any](r *Reader, k key) (document T, err error) {
 	return document, err
 }
 
-// replaceDocument stores compressed JSON under a new number, and removes the record that had the old one.
-func replaceDocument[T any](w *Writer, kind string, number *int, document T) error {
+func compressJSON[T any](document T) ([]byte, error) {
 	data, err := json.Marshal(document)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if *number != 0 {
-		if err := w.remove(numbered(kind, *number)); err != nil {
-			return err
-		}
-	}
-	*number = w.newNumber()
-	return w.put(numbered(kind, *number), tightly.compress(nil, data))
+	return tightly.compress(nil, data), nil
 }
 
 // draftBatch bounds the bytes that wait in memory while a new file is built.

@@ -1,0 +1,60 @@
+package snapshot
+
+import "time"
+
+// SlotLength is how finely the calls of a day are timed.
+const SlotLength = 5 * time.Minute
+
+const (
+	dayLength   = 24 * time.Hour
+	slotsPerDay = int(dayLength / SlotLength)
+)
+
+// Slots has a bit for each five minutes of a UTC day, from the lowest bit of the first byte on.
+type Slots [slotsPerDay / 8]byte
+
+func slotOf(t time.Time) int {
+	return int(uint64(t.Unix()) / uint64(SlotLength/time.Second) % uint64(slotsPerDay))
+}
+
+// Mark sets the slot that holds a time of day.
+func (s *Slots) Mark(t time.Time) {
+	slot := slotOf(t)
+	s[slot/8] |= 1 << (slot % 8)
+}
+
+// Has reports whether the slot that holds a time of day is set.
+func (s *Slots) Has(t time.Time) bool {
+	slot := slotOf(t)
+	return s[slot/8]&(1<<(slot%8)) != 0
+}
+
+func (s *Slots) merge(other *Slots) {
+	for i := range s {
+		s[i] |= other[i]
+	}
+}
+
+// Timed reports whether the day's slots account for its calls from the first to the last.
+// If they do not, a slot that is unset says nothing.
+func (d *Day) Timed() bool { return d.Slots.Has(d.From) && d.Slots.Has(d.To) }
+
+// Active returns the runs of slots that have a call, cut to the day's first and last call.
+// It returns nil for a day that is not Timed.
+func (d *Day) Active() Periods {
+	if !d.Timed() {
+		return nil
+	}
+	var runs Periods
+	for start := d.From.Truncate(SlotLength); !start.After(d.To); start = start.Add(SlotLength) {
+		if !d.Slots.Has(start) {
+			continue
+		}
+		if len(runs) == 0 || !runs[len(runs)-1].To.Equal(start) {
+			runs = append(runs, Period{From: start})
+		}
+		runs[len(runs)-1].To = start.Add(SlotLength)
+	}
+	runs[0].From, runs[len(runs)-1].To = d.From, d.To
+	return runs
+}
