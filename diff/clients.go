@@ -72,10 +72,10 @@ func (c *Client) readAsOffered() int {
 	return len(read)
 }
 
-// ReadsAsOffered reports whether the client's reads of an API come from following
-// discovery, and so will move by themselves.
-func (c *Client) ReadsAsOffered(api snapshot.API) bool {
-	return c.follower && c.evidence.EverOfferedFirst(api)
+// Follows reports whether the client's calls on an API come from following discovery,
+// and so will move by themselves. Only reads do.
+func (c *Client) Follows(api snapshot.API, verbs snapshot.Verbs) bool {
+	return verbs&^snapshot.Reads == 0 && c.follower && c.evidence.EverOfferedFirst(api)
 }
 
 // ByAPI yields the calls of the client's builds, one API at a time.

@@ -71,13 +71,15 @@ func Usages(evidence *snapshot.Evidence, now snapshot.Surface) []Usage {
 			}
 		}
 	}
+	today := Upgrade{Now: now, Future: now}
 	usages := make([]Usage, 0, count)
 	for _, api := range slices.SortedFunc(maps.Keys(byAPI), snapshot.API.Compare) {
 		slices.SortStableFunc(byAPI[api], func(a, b *Usage) int { return a.Client.Compare(b.Client) })
 		entry, _ := lifecycle.Of(api)
-		unmarked, marked := statusOf(api, now, ""), statusOf(api, now, Deprecated)
+		unmarked, marked := statusOf(api, today, false), statusOf(api, today, true)
 		for _, usage := range byAPI[api] {
-			if usage.RemovedIn = entry.Removed; usage.Status == Deprecated {
+			usage.RemovedIn = entry.Removed
+			if usage.Status == Deprecated {
 				usage.Status = marked
 			} else {
 				usage.Status = unmarked
@@ -94,7 +96,7 @@ func called(client *Client, api snapshot.API, builds []snapshot.BuildCalls) Usag
 		Client: client.Client, API: api, Verbs: total.Verbs.Names(), Requests: total.Requests, Estimated: total.Estimated,
 		FirstSeen: total.From, LastSeen: total.To, Source: builds[0].Source, Role: client.Role,
 	}
-	if usage.Role == "" && total.Verbs&^snapshot.Reads == 0 && client.ReadsAsOffered(api) {
+	if usage.Role == "" && client.Follows(api, total.Verbs) {
 		usage.Role = FollowsDiscovery
 	}
 	for _, calls := range builds {
@@ -119,23 +121,25 @@ func wrote(writer snapshot.Writer, api snapshot.API, scanned time.Time) Usage {
 	return usage
 }
 
-// statusOf rates an API. Where the surface cannot tell, the API server's mark on the calls stays.
-func statusOf(api snapshot.API, now snapshot.Surface, mark Status) Status {
-	entry, builtIn := lifecycle.Of(api)
-	resource := now.Resources[api.ResourceID()]
-	switch {
-	case now.Serves(api) && lifecycle.Deprecated(now, api):
+// statusOf words an API's standing. Where the surface cannot tell, the API server's mark on the calls counts.
+func statusOf(api snapshot.API, today Upgrade, marked bool) Status {
+	entry, _ := lifecycle.Of(api)
+	switch today.Standing(api) {
+	case StaysDeprecated:
 		return Deprecated
-	case now.Serves(api) && resource.CRD != nil:
+	case Stays:
+		if marked && today.Now.Resources[api.ResourceID()].CRD == nil {
+			return Deprecated
+		}
 		return Served
-	case now.Serves(api):
-		return cmp.Or(mark, Served)
-	case resource != nil, now.Release.Minor != 0 && !slices.Contains(now.Groups[api.Group].Unavailable, api.Version):
+	case Undefined:
+		if marked || entry.Deprecated != 0 {
+			return Deprecated
+		}
+		return Unknown
+	default:
 		return NotServed
-	case builtIn && entry.Deprecated != 0:
-		return Deprecated
 	}
-	return cmp.Or(mark, Unknown)
 }
 
 // Attach gives each change the clients that it affects. It takes over the usages, and changes share them.

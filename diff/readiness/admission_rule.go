@@ -10,48 +10,40 @@ import (
 	"recorder/snapshot"
 )
 
-// admissionRules finds the webhooks and policies that match a resource today and will
+// AdmissionRule is the name of a rule.
+const AdmissionRule Rule = "admission-rule"
+
+var admissionRuleRule = rule{AdmissionRule, "An admission rule names only API versions that are going away", findAdmissionRule}
+
+// findAdmissionRule finds the webhooks and policies that match a resource today and will
 // match nothing of it afterwards. matchPolicy: Equivalent is no help, since it only
 // converts to versions that the server still has.
-func (a *assessment) admissionRules() []Finding {
+func findAdmissionRule(x *index) result {
 	type guard struct {
 		holder        snapshot.ResourceID
 		name, webhook string
 		excludes      bool
 	}
 	guards := map[guard][]snapshot.AdmissionRule{}
-	for _, rule := range a.Evidence.Scan.Admission {
+	for _, rule := range x.Evidence.Scan.Admission {
 		key := guard{rule.Holder, rule.Name, rule.Webhook, rule.Excludes}
 		guards[key] = append(guards[key], rule)
 	}
 	var findings []Finding
-	for _, api := range a.doomed() {
+	for _, api := range x.upgrade.removed() {
 		// A kind with no successor needs no guard.
-		successor := a.successor(api.ResourceID())
+		successor := x.upgrade.successor(api.ResourceID())
 		if successor == nil {
 			continue
 		}
-		subresources := a.now.Resources[api.ResourceID()].Version(api.Version).Subresources
+		subresources := x.Now.Resources[api.ResourceID()].Version(api.Version).Subresources
 		for _, rules := range guards {
 			if lost := lostRequests(rules, api, subresources, successor); len(lost) > 0 {
-				findings = append(findings, a.admissionFinding(rules[0], api, lost))
+				findings = append(findings, admissionFinding(x, rules[0], api, lost))
 			}
 		}
 	}
-	return findings
-}
-
-// doomed lists the versions that are served today and not by the target.
-func (a *assessment) doomed() []snapshot.API {
-	var apis []snapshot.API
-	for id, resource := range a.now.Resources {
-		for _, version := range resource.Served() {
-			if !a.future.Serves(id.At(version)) {
-				apis = append(apis, id.At(version))
-			}
-		}
-	}
-	return apis
+	return result{findings: findings}
 }
 
 // lostRequests lists the kinds of request, such as "CREATE cronjobs", that the rules
@@ -64,9 +56,12 @@ func lostRequests(rules []snapshot.AdmissionRule, api snapshot.API, subresources
 				continue
 			}
 			guarded := func(api snapshot.API) bool {
-				return slices.ContainsFunc(rules, func(rule snapshot.AdmissionRule) bool { return matches(rule, api, subresource, operation) })
+				return slices.ContainsFunc(rules, func(rule snapshot.AdmissionRule) bool {
+					return matches(rule, api, subresource, operation)
+				})
 			}
-			if guarded(api) && !slices.ContainsFunc(successor.Served(), func(version string) bool { return guarded(successor.At(version)) }) {
+			guardedAt := func(version string) bool { return guarded(successor.At(version)) }
+			if guarded(api) && !slices.ContainsFunc(successor.Served(), guardedAt) {
 				lost = append(lost, operation+" "+path.Join(api.Resource, subresource))
 			}
 		}
@@ -86,20 +81,21 @@ func matches(rule snapshot.AdmissionRule, api snapshot.API, subresource, operati
 		})
 }
 
-func (a *assessment) admissionFinding(rule snapshot.AdmissionRule, api snapshot.API, lost []string) Finding {
+func admissionFinding(x *index, rule snapshot.AdmissionRule, api snapshot.API, lost []string) Finding {
 	consequence := "the rule silently stops matching, and these requests go unchecked"
 	if rule.Excludes {
 		consequence = "the exclusion silently stops matching, and the policy starts to apply"
 	}
-	f := a.finding(AdmissionRule, api, consequence)
-	holder := placed{&snapshot.Object{ObjectName: snapshot.ObjectName{Name: rule.Name}, Labels: rule.Labels, ManagedBy: rule.ManagedBy}, rule.Holder}
-	f.about(holder)
+	f := x.upgrade.finding(AdmissionRule, api, consequence)
+	holder := snapshot.Object{ObjectName: snapshot.ObjectName{Name: rule.Name}, Labels: rule.Labels, ManagedBy: rule.ManagedBy}
+	f.about(liveObject{&holder, rule.Holder})
 	f.identity = fmt.Sprint(f.Subject, " ", rule.Webhook, " ", rule.Excludes)
 	where := "a rule"
 	if rule.Webhook != "" {
 		where = "webhook " + rule.Webhook
 	}
-	f.Evidence = []Fact{{Source: snapshot.SourceObjects, Detail: fmt.Sprintf("%s matches %s at no version that remains", where, strings.Join(lost, ", "))}}
+	detail := fmt.Sprintf("%s matches %s at no version that remains", where, strings.Join(lost, ", "))
+	f.Evidence = []Fact{{Source: snapshot.SourceObjects, Detail: detail}}
 	// A rule may name a version before it is served, so there is no need to wait.
 	add := Step{Do: fmt.Sprintf("Add %s to the rule, once whatever evaluates it understands that version", f.Replacement)}
 	if rule.ManagedBy.Deployer != "" {
@@ -110,7 +106,7 @@ func (a *assessment) admissionFinding(rule snapshot.AdmissionRule, api snapshot.
 	f.Steps = []Step{add}
 	if diff.IsProviderObject(rule.Labels) {
 		f.exempt(byControlPlane)
-	} else if resource := a.now.Resources[rule.Holder]; resource != nil && a.chart.holds(resource.Kind, holder.ObjectName) {
+	} else if resource := x.Now.Resources[rule.Holder]; resource != nil && x.chart.holds(resource.Kind, holder.ObjectName) {
 		f.exempt(byChart)
 	}
 	return f

@@ -1,9 +1,6 @@
 package readiness
 
 import (
-	"slices"
-	"time"
-
 	"recorder/diff"
 	"recorder/snapshot"
 )
@@ -18,54 +15,26 @@ type Input struct {
 	// Defined are CRDs found among the manifests. They define the groups that nothing else does.
 	Defined  []*snapshot.Resource
 	Evidence snapshot.Evidence
-	// Coverage is that of every source that the verdict depends on.
+	// Coverage is that of every source that the verdict depends on. With none, it is never ready.
 	Coverage []snapshot.Coverage
 	// Schemas holds those of Now and of Target.
 	Schemas diff.Schemas
 	Policy  Policy
 }
 
-// assessment is the state that the rules share.
-type assessment struct {
-	outlook
-	*Input
-	clients []*diff.Client
-	objects objectIndex
-	chart   chart
-	// lastWrites is when each program last wrote each resource at a version that the target serves.
-	lastWrites map[programOn]time.Time
-	// calls are those that belong to an object or a release, and not to their client.
-	calls map[callsOn][]Fact
-	// notJudged counts manifests by the group that nothing defines.
-	notJudged map[string]int
-}
-
 // Assess applies every rule and gives the verdict.
-func Assess(input Input) (Report, error) {
-	future := input.Target.Future(input.Now)
-	future.Install(slices.DeleteFunc(slices.Clone(input.Defined), func(r *snapshot.Resource) bool {
-		return future.Resources[r.ResourceID] != nil
-	})...)
-	a := &assessment{
-		outlook:   newOutlook(input.Now, future, input.Evidence.Surfaces),
-		Input:     &input,
-		clients:   diff.Clients(&input.Evidence),
-		calls:     map[callsOn][]Fact{},
-		notJudged: map[string]int{},
-	}
-	a.objects, a.lastWrites = a.indexObjects(), a.indexWrites()
-	a.chart = newChart(input.Target.Chart, a.clients)
+func Assess(input Input) (Report, error) { return assess(input, rules) }
 
-	findings, err := a.definitionFindings()
+func assess(input Input, rules []rule) (Report, error) {
+	x, err := newIndex(input)
 	if err != nil {
 		return Report{}, err
 	}
-	for _, rule := range []func() []Finding{
-		a.clientCalls, // first, since it hands calls over to the findings on objects and releases
-		a.objectWritten, a.noSuccessor, a.helmReleases, a.manifests, a.admissionRules,
-		a.ownerReferences, a.storedVersions, a.managedFields, a.unattributedCalls, a.conversionWebhooks,
-	} {
-		findings = append(findings, rule()...)
+	var all result
+	for _, rule := range rules {
+		found := rule.find(x)
+		all.findings = append(all.findings, found.findings...)
+		all.gaps = append(all.gaps, found.gaps...)
 	}
-	return a.report(findings), nil
+	return newReport(x, all), nil
 }

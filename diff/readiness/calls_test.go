@@ -19,12 +19,16 @@ func TestClientCalls(t *testing.T) {
 	const list, patch = snapshot.List, snapshot.Patch
 	play(t, []scene{
 		{"a reader blocks", func(w *world) { w.call("ci mesh/1", list, oldJobs, day) }, "blocker client-calls mesh", says("to batch/v1,")},
-		{"a watch whose answer was not logged blocks", func(w *world) { w.call("ci mesh/1", snapshot.Watch, oldJobs, day).Days[0].Outcomes = 0 }, "blocker client-calls mesh", nil},
+		{"a watch whose answer was not logged blocks", func(w *world) {
+			w.call("ci mesh/1", snapshot.Watch, oldJobs, day).Days[0].Outcomes = 0
+		}, "blocker client-calls mesh", nil},
 		{"a call before the window does not count", func(w *world) { w.call("ci mesh/1", list, oldJobs, 31*day) }, "", nil},
 		{"a version that stays gives nothing", func(w *world) { w.call("ci mesh/1", list, newJobs, day) }, "", nil},
 		{"a deprecated version warns", func(w *world) { w.call("ci mesh/1", list, "autoscaling/v2beta2 horizontalpodautoscalers", day) },
 			"warning client-calls mesh", says("removed in 1.26")},
-		{"no replacement is invented", func(w *world) { w.call("ci probe/1", list, "v1 componentstatuses", day) }, "warning client-calls probe", says("Nothing for now")},
+		{"no replacement is invented", func(w *world) {
+			w.call("ci probe/1", list, "v1 componentstatuses", day)
+		}, "warning client-calls probe", says("Nothing for now")},
 		{"a successor that comes with the target is for during the upgrade", func(w *world) {
 			w.on(20)
 			w.call("ci mesh/1", list, oldJobs, day)
@@ -42,13 +46,21 @@ func TestClientCalls(t *testing.T) {
 		}, "blocker client-calls", nil},
 
 		{"the recorder is no finding", func(w *world) { w.call("ci recorder/1", list, policies, day) }, "", nil},
-		{"a namesake that writes is not the recorder", func(w *world) { w.call("ci recorder/1", patch, oldJobs, day) }, "blocker client-calls recorder", nil},
+		{"a namesake that writes is not the recorder", func(w *world) {
+			w.call("ci recorder/1", patch, oldJobs, day)
+		}, "blocker client-calls recorder", nil},
 		{"a system identity with a component's agent is exempt", func(w *world) {
 			w.call("system:serviceaccount:kube-system:generic-garbage-collector kube-controller-manager/v1.24", list, oldJobs, day)
 		}, "info client-calls kube-controller-manager", nil},
-		{"kube-system alone is not", func(w *world) { w.call("system:serviceaccount:kube-system:dns dns/1", list, oldJobs, day) }, "blocker client-calls dns", nil},
-		{"a component's agent alone is not", func(w *world) { w.call(operator+" kube-scheduler/1", list, oldJobs, day) }, "blocker client-calls kube-scheduler", nil},
-		{"a provider's identity is exempt", func(w *world) { w.call("eks:addon-manager kubectl/1", patch, oldJobs, day) }, "info client-calls kubectl", nil},
+		{"kube-system alone is not", func(w *world) {
+			w.call("system:serviceaccount:kube-system:dns dns/1", list, oldJobs, day)
+		}, "blocker client-calls dns", nil},
+		{"a component's agent alone is not", func(w *world) {
+			w.call(operator+" kube-scheduler/1", list, oldJobs, day)
+		}, "blocker client-calls kube-scheduler", nil},
+		{"a provider's identity is exempt", func(w *world) {
+			w.call("eks:addon-manager kubectl/1", patch, oldJobs, day)
+		}, "info client-calls kubectl", nil},
 
 		{"following discovery is exempt", func(w *world) { w.readsAll("ci backup/1") }, "info client-calls backup", nil},
 		{"a follower's read at another version blocks", func(w *world) {
@@ -133,8 +145,12 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 			w.call("ann app/1", get, oldJobs, day, "a")
 			w.object(oldJobs, "a", wrote("kubectl", "batch/v1", 0))
 		}, "blocker client-calls app", nil},
-		{"an object that is gone stays the client's", func(w *world) { w.call("ann kubectl/1", snapshot.Create|snapshot.Delete, policies, day, "a") }, "blocker client-calls kubectl", nil},
-		{"deleting what has no successor is no new finding", func(w *world) { w.call("ann kubectl/1", get|snapshot.Delete, policies, day, "a") }, "", nil},
+		{"an object that is gone stays the client's", func(w *world) {
+			w.call("ann kubectl/1", snapshot.Create|snapshot.Delete, policies, day, "a")
+		}, "blocker client-calls kubectl", nil},
+		{"deleting what has no successor is no new finding", func(w *world) {
+			w.call("ann kubectl/1", get|snapshot.Delete, policies, day, "a")
+		}, "", nil},
 		{"nor is Helm's dropping it from a release", func(w *world) {
 			w.call("ci Helm/3", snapshot.Create|snapshot.Delete, policies, day, "till-policy")
 			w.release()
@@ -173,7 +189,8 @@ func TestFailingCalls(t *testing.T) {
 		{"and blocks today", failing(gone, snapshot.NotFound, current), "blocker failing-calls app", nil},
 		{"so does a CRD that is gone", failing("gone.test/v1 things", snapshot.NotFound, current), "blocker failing-calls app", nil},
 		{"refused calls never block", failing(oldJobs, snapshot.Refused, next), "warning failing-calls app", says("401 or 403")},
-		{"nor do calls for a missing object", failing(oldJobs, snapshot.NotFound, next), "warning failing-calls app", says("does not exist")},
+		{"nor do calls for a missing object", failing(oldJobs, snapshot.NotFound, next),
+			"warning failing-calls app", says("does not exist")},
 		{"calls that sometimes work do", failing(oldJobs, snapshot.NotFound|snapshot.Answered, next), "blocker client-calls app", nil},
 		{"a missing object at a lasting version is nothing", failing(newJobs, snapshot.NotFound, current), "", nil},
 	})
@@ -198,10 +215,14 @@ func TestUnattributedCalls(t *testing.T) {
 			w.Coverage = append(w.Coverage, snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Complete})
 		}), "warning unattributed-calls", nil},
 		{"following discovery would cause it", shown(policies, func(*world) {}), "", nil},
-		{"an exempt client explains it", shown(oldJobs, func(w *world) { w.call("system:apiserver kube-apiserver/1", snapshot.List, oldJobs, day) }), "info client-calls kube-apiserver", nil},
-		{"a refused client does not", shown(oldJobs, func(w *world) { w.call("ci app/1", snapshot.List, oldJobs, day).Days[0].Outcomes = snapshot.Refused }),
-			"blocker unattributed-calls, warning failing-calls app", nil},
-		{"a release explains it", shown(oldJobs, func(w *world) { w.release(manifest("batch/v1beta1", "CronJob", "a")) }), "blocker helm-release till", nil},
+		{"an exempt client explains it", shown(oldJobs, func(w *world) {
+			w.call("system:apiserver kube-apiserver/1", snapshot.List, oldJobs, day)
+		}), "info client-calls kube-apiserver", nil},
+		{"a refused client does not", shown(oldJobs, func(w *world) {
+			w.call("ci app/1", snapshot.List, oldJobs, day).Days[0].Outcomes = snapshot.Refused
+		}), "blocker unattributed-calls, warning failing-calls app", nil},
+		{"a release explains it", shown(oldJobs, func(w *world) { w.release(manifest("batch/v1beta1", "CronJob", "a")) }),
+			"blocker helm-release till", nil},
 		{"a manager that moved on since the server started explains it", shown(oldJobs, movedOn(day)), "info object-written a", nil},
 		{"one that moved on before does not", shown(oldJobs, movedOn(6*day)), "blocker unattributed-calls, info object-written a", nil},
 	})

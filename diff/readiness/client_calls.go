@@ -9,59 +9,49 @@ import (
 	"recorder/snapshot"
 )
 
-// clientCalls finds the clients that call a version within the window.
-func (a *assessment) clientCalls() []Finding {
+// ClientCalls is the name of a rule.
+const ClientCalls Rule = "client-calls"
+
+var clientCallsRule = rule{ClientCalls, "A client calls an API version that is going away", findClientCalls}
+
+// findClientCalls finds the clients whose calls work today, at a version that is at risk.
+func findClientCalls(x *index) result {
 	var findings []Finding
-	for _, client := range a.clients {
-		if client.Role == diff.Recorder {
-			continue
-		}
-		for api, builds := range client.ByAPI {
-			if !a.fateOf(api).matters() && !a.isNotFound(api, builds) {
-				continue
-			}
-			exemption := a.exemption(client, api, builds)
-			if exemption == "" && !neverWorked(diff.Sum(builds).Outcomes) {
-				if builds = a.keepOwn(client, builds); len(builds) == 0 {
-					continue
-				}
-			}
-			if exemption == "" && a.migrated(client, builds) {
-				exemption = "appears migrated: a later build calls the successor, and this one has been silent since"
-			}
-			f := a.callFinding(client, api, builds)
-			if exemption != "" {
-				f.exempt(exemption)
-			}
-			findings = append(findings, f)
+	for _, use := range x.calls.uses {
+		if !use.failsAlready(x.upgrade) {
+			findings = append(findings, use.finding(x.upgrade, ClientCalls))
 		}
 	}
-	return findings
+	return result{findings: findings}
 }
 
-func (a *assessment) callFinding(client *diff.Client, api snapshot.API, builds []snapshot.BuildCalls) Finding {
-	f := a.finding(ClientCalls, api, "these calls will get 404")
-	f.Subject = strings.TrimSpace(fmt.Sprintf("%s (%s)", client.User, cmp.Or(client.Agent, "no user agent")))
-	f.name = client.Agent
-	if account, ok := serviceAccount(client.User); ok {
+func (u use) finding(up *upgrade, rule Rule) Finding {
+	f := up.finding(rule, u.api, "these calls will get 404")
+	f.Subject = strings.TrimSpace(fmt.Sprintf("%s (%s)", u.client.User, cmp.Or(u.client.Agent, "no user agent")))
+	f.name = u.client.Agent
+	if account, ok := serviceAccount(u.client.User); ok {
 		f.Namespace = account.Namespace
 	}
-	for _, calls := range builds {
+	for _, calls := range u.builds {
 		f.Evidence = append(f.Evidence, describeCalls(calls))
 		for _, touch := range calls.Touched {
 			f.reach = append(f.reach, touch.Namespace)
 		}
 	}
 	f.Steps = []Step{f.change("the client", ", or upgrade it to a build that uses that version")}
-	if isGeneralTool(client.Agent) {
+	if isGeneralTool(u.client.Agent) {
 		f.Steps = []Step{
 			f.change("the script or manifest behind these calls", ""),
-			{Do: "The calls count until they leave the window. Once nothing will repeat them, waive the finding or shorten --since."},
+			{Do: "The calls count until they leave the window.", Remedy: WaiveOnceStopped},
 		}
 	}
-	a.noteFailing(&f, api, diff.Sum(builds).Outcomes)
+	if u.exemption != "" {
+		f.exempt(u.exemption)
+	}
 	return f
 }
+
+func (u use) outcomes() snapshot.Outcomes { return diff.Sum(u.builds).Outcomes }
 
 func describeCalls(calls snapshot.BuildCalls) Fact {
 	count := snapshot.Count(calls.Requests, "request")
@@ -73,17 +63,4 @@ func describeCalls(calls snapshot.BuildCalls) Fact {
 		detail += " from " + calls.Build.UserAgent
 	}
 	return Fact{calls.Source, detail, calls.To}
-}
-
-// exemption says why all of a client's calls on an API will move without anyone's help.
-func (a *assessment) exemption(client *diff.Client, api snapshot.API, builds []snapshot.BuildCalls) string {
-	switch {
-	case client.Role == diff.ControlPlane:
-		return byControlPlane
-	case a.chart.replacesUser(client.User):
-		return byChart
-	case diff.Sum(builds).Verbs&^snapshot.Reads == 0 && client.ReadsAsOffered(api):
-		return "follows discovery: it reads most resources, each at the version offered first"
-	}
-	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"recorder/snapshot"
-	"recorder/snapshot/lifecycle"
 )
 
 const (
@@ -113,46 +112,4 @@ func coverScan(source snapshot.Source, scan snapshot.Scan, namespaces []string) 
 		coverage.Detail += "; scan the whole cluster, or narrow the report with --namespace"
 	}
 	return coverage
-}
-
-// coverScope names the namespaces asked for that neither the cluster nor a manifest has:
-// a misspelt one has no findings, and would pass for ready.
-func (a *assessment) coverScope() []snapshot.Coverage {
-	scan := &a.Evidence.Scan
-	if len(scan.Namespaces) == 0 || len(scan.Scope) > 0 {
-		return nil
-	}
-	unknown := slices.DeleteFunc(slices.Clone(a.Policy.Namespaces), func(name string) bool {
-		return slices.ContainsFunc(scan.Namespaces, func(n snapshot.Namespace) bool { return n.Name == name }) ||
-			slices.ContainsFunc(a.Evidence.Manifests, func(m snapshot.Manifest) bool { return m.Namespace == name })
-	})
-	if len(unknown) == 0 {
-		return nil
-	}
-	return []snapshot.Coverage{{Source: "scope", State: snapshot.Partial,
-		Detail: "the scan found no namespace " + strings.Join(unknown, ", ") + "; check --namespace, or take a newer snapshot"}}
-}
-
-// cover says what is not known of the target itself.
-func (t Target) cover(now snapshot.Surface) []snapshot.Coverage {
-	var gaps []snapshot.Coverage
-	if t.Release > lifecycle.Newest && (t.Like == nil || t.Like.Release.Minor != t.Release) {
-		gaps = append(gaps, snapshot.Coverage{Source: "lifecycle", State: snapshot.Partial, Detail: fmt.Sprintf(
-			"this recorder knows Kubernetes up to %s, and only plans beyond; use a newer recorder, or --like with a cluster on %s", lifecycle.Newest, t.Release)})
-	}
-	if t.Like == nil {
-		return gaps
-	}
-	unknown := snapshot.Coverage{Source: "like", State: snapshot.Partial, Unread: slices.Clone(t.LikeUnread),
-		Detail: "record " + t.LikeName + " again, with every API up and the right to list CRDs"}
-	// Discovery alone cannot tell a version that is dropped from one that is switched off.
-	for _, resource := range now.Sorted() {
-		if other := t.Like.Resources[resource.ResourceID]; resource.CRD != nil && other != nil && other.CRD == nil {
-			unknown.Unread = append(unknown.Unread, resource.String()+": its CRD was not read there")
-		}
-	}
-	if len(unknown.Unread) > 0 {
-		gaps = append(gaps, unknown)
-	}
-	return gaps
 }

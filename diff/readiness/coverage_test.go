@@ -62,7 +62,7 @@ func TestCoverage(t *testing.T) {
 			s.Target.Like = &newWorld().Now
 			s.Target.Like.Resources[api(oldWidgets).ResourceID()].CRD = nil
 		}, "like partial", "list CRDs"},
-		{"a release past the lifecycle data", func(s *sight) { s.Target.Release = lifecycle.Newest + 1 }, "lifecycle partial", "--like"},
+		{"a release past the lifecycle data", func(s *sight) { s.Target.Release = lifecycle.Newest + 1 }, "lifecycle partial", "only plans"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := &sight{world: newWorld(), timeline: snapshot.Timeline{Moments: []snapshot.Moment{{Time: ago(day)}}, LastSeen: ago(time.Hour)}}

@@ -79,6 +79,8 @@ type Step struct {
 	Do string `json:"do"`
 	// Run is a POSIX shell command that does it, where there is one.
 	Run string `json:"run,omitempty"`
+	// Remedy is set if the program that shows the step can add its own flags or commands to it.
+	Remedy snapshot.Remedy `json:"-"`
 }
 
 // exempt keeps the finding, as information, with the reason that it breaks nothing.
@@ -91,9 +93,14 @@ func (f *Finding) finish() {
 	sum := sha256.Sum256([]byte(key))
 	f.ID = hex.EncodeToString(sum[:6])
 	f.Evidence, f.Steps = append([]Fact{}, f.Evidence...), append([]Step{}, f.Steps...)
+	f.Fix = FixOf(f.Steps)
+}
+
+// FixOf gives steps as text.
+func FixOf(steps []Step) string {
 	var lines []string
-	for i, step := range f.Steps {
-		if len(f.Steps) > 1 {
+	for i, step := range steps {
+		if len(steps) > 1 {
 			step.Do = fmt.Sprintf("%d. %s", i+1, step.Do)
 		}
 		lines = append(lines, step.Do)
@@ -101,7 +108,7 @@ func (f *Finding) finish() {
 			lines = append(lines, "   "+step.Run)
 		}
 	}
-	f.Fix = strings.Join(lines, "\n")
+	return strings.Join(lines, "\n")
 }
 
 // compareFindings puts the worst first, and those with one cause together.

@@ -18,7 +18,8 @@ func (f *Finding) change(what, then string) Step {
 	case f.Replacement == "":
 		return Step{Do: fmt.Sprintf("No version replaces it: drop it from %s before the upgrade.", what)}
 	case f.ReplacementPending:
-		return Step{Do: fmt.Sprintf("Change %s to %s during the upgrade, not before: today's cluster does not serve it yet.", what, f.Replacement)}
+		const when = "during the upgrade, not before: today's cluster does not serve it yet"
+		return Step{Do: fmt.Sprintf("Change %s to %s %s.", what, f.Replacement, when)}
 	}
 	return Step{Do: fmt.Sprintf("Change %s to %s%s.", what, f.Replacement, then)}
 }
@@ -66,14 +67,14 @@ func (p patch) with(op, path, value string) patch {
 
 func (p patch) without(path string) patch { return append(p, patchOperation{Op: "remove", Path: path}) }
 
-func (p patch) on(object placed) string {
+func (p patch) on(object liveObject) string {
 	text, _ := json.Marshal(p) // so do its operations
 	return kubectl("patch", object.resource, object.ObjectName, "--type=json", "-p", string(text))
 }
 
 // rewriteEntries moves an object's managedFields from one version to another, and
 // keeps who owns what. An entry that would then stand twice is dropped.
-func rewriteEntries(object placed, from snapshot.GroupVersion, to string) patch {
+func rewriteEntries(object liveObject, from snapshot.GroupVersion, to string) patch {
 	var edits patch
 	for i, write := range slices.Backward(object.Writes) {
 		if write.APIVersion != from {
@@ -82,7 +83,8 @@ func rewriteEntries(object placed, from snapshot.GroupVersion, to string) patch 
 		entry := fmt.Sprintf("/metadata/managedFields/%d", i)
 		edits = edits.with("test", entry+"/apiVersion", from.String())
 		if slices.ContainsFunc(object.Writes, func(other snapshot.Write) bool {
-			return other.APIVersion.String() == to && other.Manager == write.Manager && other.Applied == write.Applied && other.Subresource == write.Subresource
+			return other.APIVersion.String() == to && other.Manager == write.Manager &&
+				other.Applied == write.Applied && other.Subresource == write.Subresource
 		}) {
 			edits = edits.without(entry)
 		} else {

@@ -6,34 +6,40 @@ import (
 	"slices"
 	"strings"
 
+	"recorder/diff"
 	"recorder/snapshot"
 )
 
-// helmReleases finds the releases whose stored manifest holds a version. Helm must map
+// HelmRelease is the name of a rule.
+const HelmRelease Rule = "helm-release"
+
+var helmReleaseRule = rule{HelmRelease, "A Helm release holds an API version that is going away", findHelmRelease}
+
+// findHelmRelease finds the releases whose stored manifest holds a version. Helm must map
 // that manifest to the cluster before it can upgrade, even to a chart that is fixed.
-func (a *assessment) helmReleases() []Finding {
+func findHelmRelease(x *index) result {
 	var findings []Finding
-	for _, release := range a.Evidence.Scan.Releases {
+	for _, release := range x.Evidence.Scan.Releases {
 		held := map[snapshot.API][]snapshot.Manifest{}
 		for _, manifest := range release.Manifests {
-			if api := a.apiOf(manifest.Type); a.fateOf(api).matters() {
+			if api := x.upgrade.apiOf(manifest.Type); x.upgrade.Standing(api).AtRisk() {
 				held[api] = append(held[api], manifest)
 			}
 		}
 		for api, manifests := range held {
-			findings = append(findings, a.releaseFinding(release, api, manifests))
+			findings = append(findings, releaseFinding(x, release, api, manifests))
 		}
 	}
-	return findings
+	return result{findings: findings}
 }
 
-func (a *assessment) releaseFinding(release snapshot.HelmRelease, api snapshot.API, manifests []snapshot.Manifest) Finding {
+func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, manifests []snapshot.Manifest) Finding {
 	stored := slices.ContainsFunc(manifests, func(m snapshot.Manifest) bool { return len(m.Hooks) == 0 })
 	consequence := "Helm cannot upgrade a release whose stored manifest holds it, even to a fixed chart"
 	if !stored {
 		consequence = "Helm runs these hooks from the stored release, so its uninstall, rollback or test fails"
 	}
-	f := a.finding(HelmRelease, api, consequence)
+	f := x.upgrade.finding(HelmRelease, api, consequence)
 	self := snapshot.ManagedBy{Deployer: snapshot.Helm, ObjectName: release.ObjectName}
 	managedBy := cmp.Or(release.ManagedBy, self)
 	f.Subject, f.name, f.Namespace, f.ManagedBy = self.String(), release.Name, release.Namespace, managedBy.String()
@@ -45,13 +51,13 @@ func (a *assessment) releaseFinding(release snapshot.HelmRelease, api snapshot.A
 		f.Evidence = append(f.Evidence, Fact{snapshot.SourceHelm, detail, release.Time})
 		f.labels = append(f.labels, manifest.Labels)
 		for _, namespace := range []string{cmp.Or(manifest.Namespace, release.Namespace), ""} {
-			f.Evidence = append(f.Evidence, a.calls[callsOn{api, snapshot.ObjectName{Namespace: namespace, Name: manifest.Name}}]...)
+			f.Evidence = append(f.Evidence, x.calls.on(api, snapshot.ObjectName{Namespace: namespace, Name: manifest.Name})...)
 		}
 	}
 	f.labels = append(f.labels, release.Labels)
 
 	f.Steps = []Step{f.changeAtSource(managedBy, Step{})}
-	if stored && (a.fateOf(api) == gone || f.ReplacementPending) {
+	if stored && (x.upgrade.Standing(api) == diff.Gone || f.ReplacementPending) {
 		f.Steps = slices.Insert(f.Steps, 0, Step{
 			Do: "Once the version is gone, rewrite the stored manifest with the mapkubeapis plugin. " +
 				"The latest revision must be the deployed one, and a CRD needs --mapfile:",
@@ -59,7 +65,9 @@ func (a *assessment) releaseFinding(release snapshot.HelmRelease, api snapshot.A
 		})
 	}
 	if f.Severity == Blocker && !slices.ContainsFunc(manifests, isUsedAgain) {
-		f.Severity, f.Message = Warning, "Only in install or upgrade hooks, which Helm takes from the new chart: the chart must be fixed, the stored release need not."
+		f.Severity = Warning
+		f.Message = "Only in install or upgrade hooks, which Helm takes from the new chart: " +
+			"the chart must be fixed, the stored release need not."
 	}
 	return f
 }

@@ -7,22 +7,27 @@ import (
 	"recorder/snapshot"
 )
 
-// managedFields finds the custom resources on which every server-side apply will fail,
+// ManagedFields is the name of a rule.
+const ManagedFields Rule = "managed-fields"
+
+var managedFieldsRule = rule{ManagedFields, "A custom resource's managedFields name a version that its CRD drops", findManagedFields}
+
+// findManagedFields finds the custom resources on which every server-side apply will fail,
 // because an entry names a version that the CRD no longer lists. Built-in kinds shed
 // such entries, and a version that is listed and switched off does no harm.
-func (a *assessment) managedFields() []Finding {
+func findManagedFields(x *index) result {
 	var findings []Finding
-	for object := range a.allObjects() {
-		next := a.future.Resources[object.resource]
+	for object := range x.objects.all {
+		next := x.upgrade.Future.Resources[object.resource]
 		if next == nil || next.CRD == nil || next.MostStable() == "" {
 			continue
 		}
-		for _, gv := range versionsOn(object) {
+		for _, gv := range object.versions() {
 			named := func(write snapshot.Write) bool { return write.APIVersion == gv }
 			if gv.Group != next.Group || next.Lists(gv.Version) || !slices.ContainsFunc(object.Writes, named) {
 				continue
 			}
-			f := a.finding(ManagedFields, object.at(gv), "")
+			f := x.upgrade.finding(ManagedFields, object.at(gv), "")
 			f.Message = "Dropped from the CRD while managedFields name it: every server-side apply to these objects fails, at any version."
 			f.about(object)
 			for _, write := range object.Writes {
@@ -39,5 +44,5 @@ func (a *assessment) managedFields() []Finding {
 			findings = append(findings, f)
 		}
 	}
-	return findings
+	return result{findings: findings}
 }

@@ -6,28 +6,30 @@ import (
 	"recorder/snapshot"
 )
 
-// manifests finds the files that hold a version.
-func (a *assessment) manifests() []Finding {
+// Manifest is the name of a rule.
+const Manifest Rule = "manifest"
+
+var manifestRule = rule{Manifest, "A manifest uses an API version that is going away", findManifest}
+
+// findManifest finds the files that hold a version.
+func findManifest(x *index) result {
 	var findings []Finding
 	started := map[snapshot.Type]Finding{}
 	seen := map[string]int{}
-	for _, manifest := range a.Evidence.Manifests {
-		api := a.apiOf(manifest.Type)
-		fate := a.fateOf(api)
-		if fate == unjudged {
-			a.notJudged[api.GroupVersion().String()]++
-		}
-		if !fate.matters() {
+	for _, manifest := range x.Evidence.Manifests {
+		api := x.upgrade.apiOf(manifest.Type)
+		if !x.upgrade.Standing(api).AtRisk() {
 			continue
 		}
 		f, ok := started[manifest.Type]
 		if !ok {
-			f = a.finding(Manifest, api, "applying these manifests fails")
+			f = x.upgrade.finding(Manifest, api, "applying these manifests fails")
 			started[manifest.Type] = f
 		}
 		f.Subject = fmt.Sprintf("%s:%d %s %s", manifest.File, manifest.Line, manifest.Kind, manifest.ObjectName)
 		f.identity = fmt.Sprintf("%s %s %s", manifest.File, manifest.Type, manifest.ObjectName)
-		if seen[f.identity]++; seen[f.identity] > 1 {
+		seen[f.identity]++
+		if seen[f.identity] > 1 {
 			f.identity += fmt.Sprint(" #", seen[f.identity])
 		}
 		f.File, f.Line, f.name, f.Namespace = manifest.File, manifest.Line, manifest.Name, manifest.Namespace
@@ -36,5 +38,5 @@ func (a *assessment) manifests() []Finding {
 		f.Steps = []Step{f.change("the manifest", ", with any fields that differ there")}
 		findings = append(findings, f)
 	}
-	return findings
+	return result{findings: findings}
 }

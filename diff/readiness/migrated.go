@@ -11,7 +11,8 @@ import (
 
 // generalTools call whatever their input says, so a newer build proves nothing.
 var generalTools = []string{
-	"kubectl", "kubectl.exe", "helm", "oc", "k9s", "kustomize", "kapp", "curl", "wget", "mozilla", "terraform", "hashicorp", "pulumi-kubernetes",
+	"kubectl", "kubectl.exe", "helm", "oc", "k9s", "kustomize", "kapp",
+	"curl", "wget", "mozilla", "terraform", "hashicorp", "pulumi-kubernetes",
 	"go-http-client", "python-requests", "python-urllib", "openapi-generator", "swagger-codegen", "okhttp", "axios", "node-fetch",
 	"fabric8-kubernetes-client", "kubernetes java client", "",
 }
@@ -19,7 +20,7 @@ var generalTools = []string{
 func isGeneralTool(agent string) bool { return slices.Contains(generalTools, strings.ToLower(agent)) }
 
 // migrated reports whether each of the builds has given way to a later one that calls the successor.
-func (a *assessment) migrated(client *diff.Client, builds []snapshot.BuildCalls) bool {
+func migrated(up *upgrade, client *diff.Client, builds []snapshot.BuildCalls) bool {
 	if isGeneralTool(client.Agent) {
 		return false
 	}
@@ -27,7 +28,7 @@ func (a *assessment) migrated(client *diff.Client, builds []snapshot.BuildCalls)
 	var movers []snapshot.Build
 	for _, calls := range client.Calls {
 		active[calls.Build] = active[calls.Build].Join(calls.Period)
-		if a.succeeds(calls.API, builds[0].API) && calls.Outcomes != snapshot.Refused {
+		if up.succeeds(calls.API, builds[0].API) && calls.Outcomes != snapshot.Refused {
 			movers = append(movers, calls.Build)
 		}
 	}

@@ -8,18 +8,24 @@ import (
 	"recorder/snapshot/lifecycle"
 )
 
-// noSuccessor finds the objects of a kind that no version will serve.
-func (a *assessment) noSuccessor() []Finding {
+// NoSuccessor is the name of a rule.
+const NoSuccessor Rule = "no-successor"
+
+var noSuccessorRule = rule{NoSuccessor, "Objects exist of a kind that no version will serve", findNoSuccessor}
+
+// findNoSuccessor finds the objects of a kind that no version will serve.
+func findNoSuccessor(x *index) result {
 	var findings []Finding
-	for object := range a.allObjects() {
-		if a.successor(object.resource) != nil {
+	for object := range x.objects.all {
+		if x.upgrade.successor(object.resource) != nil {
 			continue
 		}
-		api := object.resource.At(a.now.Resources[object.resource].MostStable())
+		api := object.resource.At(x.Now.Resources[object.resource].MostStable())
 		if api.Version == "" { // it has gone since the scan
 			continue
 		}
-		f := a.finding(NoSuccessor, api, "no version will serve this kind, so its objects can no longer be read and lose their effect")
+		f := x.upgrade.finding(NoSuccessor, api,
+			"no version will serve this kind, so its objects can no longer be read and lose their effect")
 		f.about(object)
 		f.Evidence = []Fact{{Source: snapshot.SourceObjects, Detail: "the object exists"}}
 		for _, write := range object.Writes {
@@ -27,33 +33,33 @@ func (a *assessment) noSuccessor() []Finding {
 				f.Evidence = append(f.Evidence, describeWrite(write))
 			}
 		}
-		for _, gv := range versionsOn(object) {
-			f.Evidence = append(f.Evidence, a.calls[callsOn{object.at(gv), object.ObjectName}]...)
+		for _, gv := range object.versions() {
+			f.Evidence = append(f.Evidence, x.calls.on(object.at(gv), object.ObjectName)...)
 		}
 		f.Steps = []Step{{Do: "Move what it does to another mechanism."}, removal(object)}
-		if optional, ok := a.optionalVersion(object.resource); ok {
-			f.Steps = append(f.Steps, Step{Do: fmt.Sprintf(
-				"Or switch on %s with the upgrade (--runtime-config), and report with --like on a cluster that has it.", optional)})
+		if optional, ok := optionalVersion(object.resource, x.upgrade.Future.Release.Minor); ok {
+			do := fmt.Sprintf("Or switch on %s with the upgrade (--runtime-config).", optional)
+			f.Steps = append(f.Steps, Step{Do: do, Remedy: CompareWithSwitchedOn})
 		}
-		if isControlPlanes(object) {
+		if object.belongsToControlPlane() {
 			f.exempt(byControlPlane)
 		}
 		findings = append(findings, f)
 	}
-	return findings
+	return result{findings: findings}
 }
 
 // optionalVersion finds a version that the target release has, and does not serve by default.
-func (a *assessment) optionalVersion(id snapshot.ResourceID) (snapshot.GroupVersion, bool) {
+func optionalVersion(id snapshot.ResourceID, release snapshot.Minor) (snapshot.GroupVersion, bool) {
 	for _, entry := range lifecycle.Versions(id) {
-		if entry.ServedAt(a.future.Release.Minor) {
+		if entry.ServedAt(release) {
 			return entry.GroupVersion(), true
 		}
 	}
 	return snapshot.GroupVersion{}, false
 }
 
-func removal(object placed) Step {
+func removal(object liveObject) Step {
 	if object.ManagedBy.Deployer != "" {
 		return Step{Do: fmt.Sprintf("Remove it from %s before the upgrade.", object.ManagedBy)}
 	}

@@ -3,17 +3,15 @@ package readiness
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
-	"strings"
 
 	"recorder/diff"
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 )
 
-// placed is an object with its resource.
-type placed struct {
+// liveObject is an object in the cluster, with its resource.
+type liveObject struct {
 	*snapshot.Object
 	resource snapshot.ResourceID
 }
@@ -25,91 +23,103 @@ type objectKey struct {
 	snapshot.ObjectName
 }
 
-func (p placed) key() objectKey { return objectKey{p.resource.Name, p.ObjectName} }
+func (o liveObject) key() objectKey { return objectKey{o.resource.Name, o.ObjectName} }
 
 // at is the API that a write to the object at that version was sent to.
-func (p placed) at(gv snapshot.GroupVersion) snapshot.API {
-	return snapshot.API{Group: gv.Group, Version: gv.Version, Resource: p.resource.Name}
+func (o liveObject) at(gv snapshot.GroupVersion) snapshot.API {
+	return snapshot.API{Group: gv.Group, Version: gv.Version, Resource: o.resource.Name}
 }
 
+// versions lists those in an object's managedFields and last-applied manifest.
+func (o liveObject) versions() []snapshot.GroupVersion {
+	var versions []snapshot.GroupVersion
+	if o.LastApplied.Version != "" {
+		versions = append(versions, o.LastApplied)
+	}
+	for _, write := range o.Writes {
+		if !slices.Contains(versions, write.APIVersion) {
+			versions = append(versions, write.APIVersion)
+		}
+	}
+	return versions
+}
+
+// belongsToControlPlane reports whether the control plane alone writes an object.
+func (o liveObject) belongsToControlPlane() bool {
+	foreign := func(write snapshot.Write) bool { return !diff.IsComponent(write.Manager) }
+	return diff.IsProviderObject(o.Labels) || len(o.Writes) > 0 && !slices.ContainsFunc(o.Writes, foreign)
+}
+
+// objectIndex finds the objects of a scan, and the Helm releases that hold them.
 type objectIndex struct {
-	lists    map[string][]*snapshot.ObjectList
+	lists    []snapshot.ObjectList
+	byPlural map[string][]*snapshot.ObjectList
 	releases map[objectKey]*snapshot.HelmRelease
 }
 
-func (a *assessment) indexObjects() objectIndex {
-	index := objectIndex{lists: map[string][]*snapshot.ObjectList{}, releases: map[objectKey]*snapshot.HelmRelease{}}
-	scan := &a.Evidence.Scan
+func newObjectIndex(scan *snapshot.Scan, up *upgrade) objectIndex {
+	objects := objectIndex{
+		lists:    scan.Lists,
+		byPlural: map[string][]*snapshot.ObjectList{},
+		releases: map[objectKey]*snapshot.HelmRelease{},
+	}
 	for i := range scan.Lists {
-		index.lists[scan.Lists[i].Name] = append(index.lists[scan.Lists[i].Name], &scan.Lists[i])
+		list := &scan.Lists[i]
+		objects.byPlural[list.Name] = append(objects.byPlural[list.Name], list)
 	}
 	for i := range scan.Releases {
 		release := &scan.Releases[i]
 		for _, manifest := range release.Manifests {
-			if resource := a.resourceOf(manifest.Type); resource != nil {
+			if resource := up.resourceOf(manifest.Type); resource != nil {
 				name := snapshot.ObjectName{Name: manifest.Name}
 				if resource.Namespaced {
 					name.Namespace = cmp.Or(manifest.Namespace, release.Namespace)
 				}
-				index.releases[objectKey{resource.Name, name}] = release
+				objects.releases[objectKey{resource.Name, name}] = release
 			}
 		}
 	}
-	return index
+	return objects
 }
 
-// allObjects yields every named object of the scan.
-func (a *assessment) allObjects() iter.Seq[placed] {
-	return func(yield func(placed) bool) {
-		for _, list := range a.Evidence.Scan.Lists {
-			for i := range list.Objects {
-				if !yield(placed{&list.Objects[i], list.ResourceID}) {
-					return
-				}
+// all yields every named object of the scan.
+func (o objectIndex) all(yield func(liveObject) bool) {
+	for _, list := range o.lists {
+		for i := range list.Objects {
+			if !yield(liveObject{&list.Objects[i], list.ResourceID}) {
+				return
 			}
 		}
 	}
 }
 
-// findObject returns the object that a call on the resource addressed, if it exists.
-func (a *assessment) findObject(id snapshot.ResourceID, name snapshot.ObjectName) (placed, bool) {
-	for _, list := range a.objects.lists[id.Name] {
+// find returns the object that a call on the resource addressed, if it exists.
+func (o objectIndex) find(id snapshot.ResourceID, name snapshot.ObjectName) (liveObject, bool) {
+	for _, list := range o.byPlural[id.Name] {
 		builtIn := lifecycle.HasGroup(list.Group) && lifecycle.HasGroup(id.Group)
 		if list.ResourceID != id && !builtIn {
 			continue
 		}
 		if i, found := slices.BinarySearchFunc(list.Objects, name, snapshot.Object.Compare); found {
-			return placed{&list.Objects[i], list.ResourceID}, true
+			return liveObject{&list.Objects[i], list.ResourceID}, true
 		}
 	}
-	return placed{}, false
+	return liveObject{}, false
+}
+
+var crds = snapshot.ResourceID{Group: "apiextensions.k8s.io", Name: "customresourcedefinitions"}
+
+// aboutCRD makes a CRD the subject of a finding.
+func (f *Finding) aboutCRD(objects objectIndex, id snapshot.ResourceID) {
+	if object, found := objects.find(crds, snapshot.ObjectName{Name: id.String()}); found {
+		f.about(object)
+	}
+	f.Subject, f.name = id.String(), id.String()
 }
 
 // about makes an object the subject of a finding.
-func (f *Finding) about(object placed) {
+func (f *Finding) about(object liveObject) {
 	f.Subject = fmt.Sprintf("%s %s", object.resource, object.ObjectName)
 	f.name, f.Namespace, f.ManagedBy = object.Name, object.Namespace, object.ManagedBy.String()
 	f.labels = []snapshot.Labels{object.Labels}
 }
-
-func describeWrite(write snapshot.Write) Fact {
-	how := "written"
-	if write.Applied {
-		how = "applied"
-	}
-	if write.Subresource != "" {
-		how = write.Subresource + " " + how
-	}
-	return Fact{snapshot.SourceObjects, fmt.Sprintf("%s by %s as %s", how, write.Manager, write.APIVersion), write.Time}
-}
-
-// isHelm reports whether an agent or manager is Helm, or a program that embeds it.
-func isHelm(program string) bool { return strings.Contains(strings.ToLower(program), "helm") }
-
-// isControlPlanes reports whether the control plane alone writes an object.
-func isControlPlanes(object placed) bool {
-	foreign := func(write snapshot.Write) bool { return !diff.IsComponent(write.Manager) }
-	return diff.IsProviderObject(object.Labels) || len(object.Writes) > 0 && !slices.ContainsFunc(object.Writes, foreign)
-}
-
-const byControlPlane = "the control plane is upgraded together with the API server"

@@ -10,31 +10,54 @@ func TestObjectWritten(t *testing.T) {
 	old := wrote("app", "batch/v1beta1", 90*day)
 	play(t, []scene{
 		{"a newest write blocks however old", func(w *world) { w.object(oldJobs, "a", old) }, "blocker object-written a",
-			says(`kubectl patch cronjobs.batch/a -n shop --type=json -p '[{"op":"test","path":"/metadata/managedFields/0/apiVersion","value":"batch/v1beta1"},{"op":"replace"`)},
+			says(`kubectl patch cronjobs.batch/a -n shop --type=json -p ` +
+				`'[{"op":"test","path":"/metadata/managedFields/0/apiVersion","value":"batch/v1beta1"},{"op":"replace"`)},
 		{"being readable at the old version is nothing", func(w *world) { w.object(oldJobs, "a", wrote("app", "batch/v1", day)) }, "", nil},
 		{"last-applied alone blocks", func(w *world) { w.object(oldJobs, "a").LastApplied = old.APIVersion }, "blocker object-written a",
-			says("the object survives", "re-applying", `"remove","path":"/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration"`)},
-		{"the same manager's later write supersedes", func(w *world) { w.object(oldJobs, "a", old, wrote("app", "batch/v1", day)) }, "info object-written a", says("superseded")},
-		{"in the same second too", func(w *world) { w.object(oldJobs, "a", old, wrote("app", "batch/v1", 90*day)) }, "info object-written a", nil},
-		{"an earlier one does not", func(w *world) { w.object(oldJobs, "a", old, wrote("app", "batch/v1", 91*day)) }, "blocker object-written a",
+			says("the object survives", "re-applying",
+				`"remove","path":"/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration"`)},
+		{"the same manager's later write supersedes", func(w *world) {
+			w.object(oldJobs, "a", old, wrote("app", "batch/v1", day))
+		}, "info object-written a", says("superseded")},
+		{"in the same second too", func(w *world) {
+			w.object(oldJobs, "a", old, wrote("app", "batch/v1", 90*day))
+		}, "info object-written a", nil},
+		{"an earlier one does not", func(w *world) {
+			w.object(oldJobs, "a", old, wrote("app", "batch/v1", 91*day))
+		}, "blocker object-written a",
 			says(`{"op":"remove","path":"/metadata/managedFields/0"}`)},
-		{"another manager's does not", func(w *world) { w.object(oldJobs, "a", old, wrote("other", "batch/v1", day)) }, "blocker object-written a", nil},
+		{"another manager's does not", func(w *world) {
+			w.object(oldJobs, "a", old, wrote("other", "batch/v1", day))
+		}, "blocker object-written a", nil},
 		{"another subresource's does not", func(w *world) {
 			w.object(oldJobs, "a", old, wrote("app", "batch/v1", day)).Writes[1].Subresource = "status"
 		}, "blocker object-written a", nil},
-		{"the control plane's write is exempt", func(w *world) { w.object(oldJobs, "a", wrote("kube-controller-manager", "batch/v1beta1", day)) }, "info object-written a", nil},
-		{"and is no evidence against another", func(w *world) { w.object(oldJobs, "a", old, wrote("kube-controller-manager", "batch/v1beta1", day)) },
+		{"the control plane's write is exempt", func(w *world) {
+			w.object(oldJobs, "a", wrote("kube-controller-manager", "batch/v1beta1", day))
+		}, "info object-written a", nil},
+		{"and is no evidence against another", func(w *world) {
+			w.object(oldJobs, "a", old, wrote("kube-controller-manager", "batch/v1beta1", day))
+		},
 			"blocker object-written a", says("!kube-controller-manager")},
-		{"a provider's object is exempt", func(w *world) { w.object(oldJobs, "a", old).Labels = "addonmanager.kubernetes.io/mode=Reconcile" }, "info object-written a", nil},
-		{"an entry that the server made up is nothing", func(w *world) { w.object(oldJobs, "a", wrote("ancient-changes", "batch/v1beta1", day)) }, "", nil},
-		{"Helm's entry counts if the release was not read", func(w *world) { w.object(oldJobs, "a", wrote("helm", "batch/v1beta1", day)) }, "blocker object-written a", nil},
+		{"a provider's object is exempt", func(w *world) {
+			w.object(oldJobs, "a", old).Labels = "addonmanager.kubernetes.io/mode=Reconcile"
+		}, "info object-written a", nil},
+		{"an entry that the server made up is nothing", func(w *world) {
+			w.object(oldJobs, "a", wrote("ancient-changes", "batch/v1beta1", day))
+		}, "", nil},
+		{"Helm's entry counts if the release was not read", func(w *world) {
+			w.object(oldJobs, "a", wrote("helm", "batch/v1beta1", day))
+		}, "blocker object-written a", nil},
 		{"a version that is gone already blocks", func(w *world) {
 			w.object("networking.k8s.io/v1 ingresses", "a", wrote("app", "extensions/v1beta1", day))
 		}, "blocker object-written a", nil},
 		{"the fix points at the deployer", func(w *world) {
-			w.object(oldJobs, "a", old).ManagedBy = snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "store"}}
+			store := snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "store"}}
+			w.object(oldJobs, "a", old).ManagedBy = store
 		}, "blocker object-written a", says("Change the source of Argo CD application store to batch/v1")},
-		{"a name stays one word", func(w *world) { w.object(oldJobs, "$(id) 'x", old) }, "blocker object-written $(id) 'x", says(`patch 'cronjobs.batch/$(id) '"'"'x' -n`)},
+		{"a name stays one word", func(w *world) {
+			w.object(oldJobs, "$(id) 'x", old)
+		}, "blocker object-written $(id) 'x", says(`patch 'cronjobs.batch/$(id) '"'"'x' -n`)},
 	})
 }
 
@@ -44,7 +67,9 @@ func TestNoSuccessor(t *testing.T) {
 			w.object(policies, "a", wrote("app", "policy/v1beta1", day), wrote("kube-apiserver", "policy/v1beta1", day))
 		}, "blocker no-successor a", says("kubectl delete podsecuritypolicies.policy/a", "!kube-apiserver", "!runtime-config")},
 		{"one with no managedFields blocks", func(w *world) { w.object(policies, "a") }, "blocker no-successor a", nil},
-		{"the control plane's own is exempt", func(w *world) { w.object(policies, "a", wrote("kube-apiserver", "policy/v1beta1", day)) }, "info no-successor a", nil},
+		{"the control plane's own is exempt", func(w *world) {
+			w.object(policies, "a", wrote("kube-apiserver", "policy/v1beta1", day))
+		}, "info no-successor a", nil},
 		{"a CRD that serves nothing blocks", func(w *world) {
 			w.installs("v1*-", "v1beta1-")
 			w.object(oldWidgets, "a", wrote("app", "example.com/v1", day))
@@ -70,10 +95,12 @@ func TestOwnerReference(t *testing.T) {
 		}
 	}
 	play(t, []scene{
-		{"a version that goes blocks", owned("batch/v1beta1", "CronJob", "app"), "blocker owner-reference a", says(`"replace","path":"/metadata/ownerReferences/1/apiVersion","value":"batch/v1"`)},
+		{"a version that goes blocks", owned("batch/v1beta1", "CronJob", "app"),
+			"blocker owner-reference a", says(`"replace","path":"/metadata/ownerReferences/1/apiVersion","value":"batch/v1"`)},
 		{"one that stays is nothing", owned("autoscaling/v2beta2", "HorizontalPodAutoscaler", "app"), "", nil},
 		{"an unknown kind is nothing", owned("other.test/v1beta1", "Thing", "app"), "", nil},
-		{"the control plane's own object is exempt", owned("batch/v1beta1", "CronJob", "kube-controller-manager"), "info owner-reference a", nil},
+		{"the control plane's own object is exempt", owned("batch/v1beta1", "CronJob", "kube-controller-manager"),
+			"info owner-reference a", nil},
 	})
 }
 
@@ -82,12 +109,15 @@ func TestHelmRelease(t *testing.T) {
 		return func(w *world) { w.release(manifest("batch/v1beta1", "CronJob", "a", hooks...)) }
 	}
 	play(t, []scene{
-		{"a stored manifest blocks", hooked(), "blocker helm-release till", says("revision 3 (deployed)", "cannot upgrade", "!mapkubeapis")},
+		{"a stored manifest blocks", hooked(),
+			"blocker helm-release till", says("revision 3 (deployed)", "cannot upgrade", "!mapkubeapis")},
 		{"an install or upgrade hook warns", hooked("pre-install", "post-upgrade"), "warning helm-release till", nil},
 		{"a delete hook blocks", hooked("pre-install", "pre-delete"), "blocker helm-release till", says("uninstall", "!cannot upgrade")},
 		{"a rollback hook blocks", hooked("post-rollback"), "blocker helm-release till", nil},
 		{"a test hook blocks", hooked("test"), "blocker helm-release till", nil},
-		{"a version that is gone is mapped first", func(w *world) { w.release(manifest("extensions/v1beta1", "Ingress", "a")) }, "blocker helm-release till",
+		{"a version that is gone is mapped first", func(w *world) {
+			w.release(manifest("extensions/v1beta1", "Ingress", "a"))
+		}, "blocker helm-release till",
 			says("helm mapkubeapis till --namespace shop\n2. Change the chart")},
 		{"another manager of its object has a finding too", func(w *world) {
 			hooked()(w)
@@ -106,7 +136,8 @@ func TestManifest(t *testing.T) {
 	}
 	play(t, []scene{
 		{"a version that goes blocks", alone("batch/v1beta1", "CronJob"), "blocker manifest a", says("all.yaml:7 CronJob a")},
-		{"one that has not come yet blocks", alone("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"), "blocker manifest a", nil},
+		{"one that has not come yet blocks", alone("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"),
+			"blocker manifest a", nil},
 		{"one that can be switched on passes", alone("networking.k8s.io/v1alpha1", "ClusterCIDR"), "", nil},
 		{"a CRD among the files defines its group", alone("example.com/v1beta1", "Widget"), "blocker manifest a", nil},
 		{"a group that nothing defines is not judged", alone("other.test/v1beta1", "Thing"), "", nil},
@@ -127,7 +158,8 @@ func TestAdmissionRule(t *testing.T) {
 		{"both versions pass", guards("batch v1beta1,v1 cronjobs CREATE"), "", nil},
 		{"any version passes", guards("* * */* *"), "", nil},
 		{"a second rule covers for it", guards("batch v1beta1 cronjobs/* CREATE", "batch v1 cronjobs *"), "", nil},
-		{"but not for another operation", guards("batch v1beta1 * *", "batch v1 cronjobs CREATE,UPDATE"), blocks, says("matches DELETE cronjobs at")},
+		{"but not for another operation", guards("batch v1beta1 * *", "batch v1 cronjobs CREATE,UPDATE"), blocks,
+			says("matches DELETE cronjobs at")},
 		{"a subresource that does not exist was never guarded", guards("batch v1beta1 */scale UPDATE"), "", nil},
 		{"one that exists was", func(w *world) {
 			w.Now.Resources[api(oldJobs).ResourceID()].Versions[1].Subresources = []string{"status"}
@@ -139,7 +171,8 @@ func TestAdmissionRule(t *testing.T) {
 			w.on(21)
 			w.guard("extensions * ingresses CREATE")
 		}, blocks, says("Add networking.k8s.io/v1")},
-		{"a lost exclusion blocks", func(w *world) { w.guard("batch v1beta1 cronjobs *").Excludes = true }, blocks, says("starts to apply")},
+		{"a lost exclusion blocks", func(w *world) { w.guard("batch v1beta1 cronjobs *").Excludes = true }, blocks,
+			says("starts to apply")},
 		{"the chart's own webhook is exempt", func(w *world) {
 			w.installs("v1*")
 			w.Target.Chart = []snapshot.Manifest{manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "gate")}
@@ -174,8 +207,10 @@ func TestNewCRDs(t *testing.T) {
 			says("kubectl patch widgets.v1.example.com", `{"storedVersions":["v1"]}`, "!jq")},
 		{"one that is only switched off passes", stored(widgets("v1*", "v1beta1"), both, "v1*", "v1beta1-"), "", nil},
 		{"a dropped version that was never stored passes", stored(widgets("v1*", "v1beta1"), both[:1], "v1*"), "", nil},
-		{"a dropped storage version is moved first", stored(widgets("v1", "v1beta1*"), both[1:], "v1*"), "blocker stored-version" + crd, says("1. Make v1 the storage version")},
-		{"with no version in common a release between is needed", stored(widgets("v1beta1*"), nil, "v1*"), "blocker stored-version" + crd, says("lists both v1beta1 and v1", "!kubectl")},
+		{"a dropped storage version is moved first", stored(widgets("v1", "v1beta1*"), both[1:], "v1*"),
+			"blocker stored-version" + crd, says("1. Make v1 the storage version")},
+		{"with no version in common a release between is needed", stored(widgets("v1beta1*"), nil, "v1*"),
+			"blocker stored-version" + crd, says("lists both v1beta1 and v1", "!kubectl")},
 		{"even a superseded entry at a dropped version blocks", superseded("v1*"), "blocker managed-fields a, info object-written a", nil},
 		{"one at a version switched off does not", superseded("v1*", "v1beta1-"), "info object-written a", nil},
 		{"a breaking schema change warns", func(w *world) {

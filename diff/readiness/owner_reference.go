@@ -7,28 +7,34 @@ import (
 	"recorder/snapshot"
 )
 
-// ownerReferences finds the objects whose owner the garbage collector will be unable to look up.
-func (a *assessment) ownerReferences() []Finding {
+// OwnerReference is the name of a rule.
+const OwnerReference Rule = "owner-reference"
+
+var ownerReferenceRule = rule{OwnerReference, "An owner reference names an API version that is going away", findOwnerReference}
+
+// findOwnerReference finds the objects whose owner the garbage collector will be unable to look up.
+func findOwnerReference(x *index) result {
 	var findings []Finding
-	for object := range a.allObjects() {
+	for object := range x.objects.all {
 		var apis []snapshot.API
 		for _, owner := range object.Owners {
-			if api := a.apiOf(owner.Type); a.fateOf(api).breaks() && !slices.Contains(apis, api) {
+			if api := x.upgrade.apiOf(owner.Type); x.upgrade.Standing(api).Breaks() && !slices.Contains(apis, api) {
 				apis = append(apis, api)
-				findings = append(findings, a.ownerFinding(object, api))
+				findings = append(findings, ownerFinding(x.upgrade, object, api))
 			}
 		}
 	}
-	return findings
+	return result{findings: findings}
 }
 
-func (a *assessment) ownerFinding(object placed, api snapshot.API) Finding {
-	f := a.finding(OwnerReference, api, "the garbage collector cannot find the owner, so the object is never collected")
+func ownerFinding(up *upgrade, object liveObject, api snapshot.API) Finding {
+	f := up.finding(OwnerReference, api, "the garbage collector cannot find the owner, so the object is never collected")
 	f.about(object)
 	var edits patch
 	for i, owner := range object.Owners {
-		if a.apiOf(owner.Type) == api {
-			f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: fmt.Sprintf("owned by %s %s", owner.Type, owner.Name)})
+		if up.apiOf(owner.Type) == api {
+			detail := fmt.Sprintf("owned by %s %s", owner.Type, owner.Name)
+			f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: detail})
 			path := fmt.Sprintf("/metadata/ownerReferences/%d/apiVersion", i)
 			edits = edits.with("test", path, f.API).with("replace", path, f.Replacement)
 		}
@@ -38,7 +44,7 @@ func (a *assessment) ownerFinding(object placed, api snapshot.API) Finding {
 		step.Run = edits.on(object)
 	}
 	f.Steps = []Step{step}
-	if isControlPlanes(object) {
+	if object.belongsToControlPlane() {
 		f.exempt(byControlPlane)
 	}
 	return f

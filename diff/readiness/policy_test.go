@@ -22,13 +22,15 @@ func withFindings(policy Policy) func(*world) {
 }
 
 func TestPolicy(t *testing.T) {
-	const mesh, filed, a, b = "blocker client-calls mesh, ", "blocker manifest filed", ", blocker object-written a", ", blocker object-written b"
+	const mesh, filed = "blocker client-calls mesh, ", "blocker manifest filed"
+	const a, b = ", blocker object-written a", ", blocker object-written b"
 	waives := func(waiver Waiver, until time.Duration) func(*world) {
 		waiver.Reason, waiver.Until = "retiring.", ago(until).Truncate(day)
 		return withFindings(Policy{Waivers: []Waiver{waiver}})
 	}
 	play(t, []scene{
-		{"an object's label comes before its namespace's", withFindings(Policy{}), mesh + filed + a + b, says("shop/a retail", "shop/b billing")},
+		{"an object's label comes before its namespace's", withFindings(Policy{}),
+			mesh + filed + a + b, says("shop/a retail", "shop/b billing")},
 		{"an owner keeps its own", withFindings(Policy{Owners: []string{"billing"}}), b[2:], nil},
 		{"and those whose namespace's labels were not read", func(w *world) {
 			withFindings(Policy{Owners: []string{"retail"}})(w)
@@ -40,11 +42,15 @@ func TestPolicy(t *testing.T) {
 			w.call("ci mesh/1", snapshot.Get, oldJobs, day, "a")
 		}, "blocker client-calls mesh", nil},
 		{"a glob excludes by name, agent or file", withFindings(Policy{Exclude: []string{"shop/?", "me*", "*.yaml"}}), "", nil},
-		{"a glob matches whole names, and is no regular expression", withFindings(Policy{Exclude: []string{"esh", ".", "(", "\xff"}}), mesh + filed + a + b, nil},
-		{"a waiver applies through its last day", waives(Waiver{Subject: "shop/b"}, 0), mesh + filed + a + ", info object-written b", says("waived until 2030-01-31: retiring ")},
+		{"a glob matches whole names, and is no regular expression", withFindings(Policy{Exclude: []string{"esh", ".", "(", "\xff"}}),
+			mesh + filed + a + b, nil},
+		{"a waiver applies through its last day", waives(Waiver{Subject: "shop/b"}, 0),
+			mesh + filed + a + ", info object-written b", says("waived until 2030-01-31: retiring ")},
 		{"and no longer", waives(Waiver{Subject: "shop/b"}, day), mesh + filed + a + b + ", warning unused-waiver", says("expired")},
-		{"all its parts must match", waives(Waiver{Subject: "shop/b", Rule: HelmRelease}, 0), mesh + filed + a + b + ", warning unused-waiver", says("matches no finding")},
-		{"narrowing does not make a waiver unused", withFindings(Policy{Owners: []string{"retail"}, Waivers: []Waiver{{Subject: "b", Until: ago(0)}}}), a[2:], nil},
+		{"all its parts must match", waives(Waiver{Subject: "shop/b", Rule: HelmRelease}, 0),
+			mesh + filed + a + b + ", warning unused-waiver", says("matches no finding")},
+		{"narrowing does not make a waiver unused",
+			withFindings(Policy{Owners: []string{"retail"}, Waivers: []Waiver{{Subject: "b", Until: ago(0)}}}), a[2:], nil},
 	})
 }
 

@@ -54,30 +54,35 @@ func (r Report) Count(severity Severity) int {
 // Covered reports whether everything that was not skipped could be seen.
 func (r Report) Covered() bool { return snapshot.Sufficient(r.Coverage) }
 
-func (a *assessment) report(findings []Finding) Report {
+// newReport applies the user's policy to what the rules found, and gives the verdict.
+func newReport(x *index, found result) Report {
+	findings := found.findings
 	for i := range findings {
 		findings[i].finish()
 	}
-	policy := a.Policy
-	policy.assignOwners(findings, a.Evidence.Scan.Namespaces)
+	policy := x.Policy
+	policy.assignOwners(findings, x.Evidence.Scan.Namespaces)
 	// Waivers come before narrowing, so that one team's report does not call another's waivers unused.
-	unused := policy.waive(findings, a.Evidence.Window.To)
+	unused := policy.waive(findings, x.Evidence.Window.To)
 	blockers := Report{Findings: findings}.Count(Blocker)
 	findings = append(append([]Finding{}, policy.narrow(findings)...), unused...)
 	policy.markKnown(findings)
 	slices.SortFunc(findings, compareFindings)
+	slices.SortFunc(found.gaps, compareGaps)
 
 	report := Report{
-		Cluster: a.Cluster, Release: a.now.Release.String(), Target: a.Target.String(), Time: a.Evidence.Window.To,
-		Scope: policy.scope(), Verdict: Ready, Findings: findings,
-		Coverage: append([]snapshot.Coverage{}, a.Coverage...), NotJudged: []NotJudged{},
+		Cluster:   x.Cluster,
+		Release:   x.Now.Release.String(),
+		Target:    x.Target.String(),
+		Time:      x.Evidence.Window.To,
+		Scope:     policy.scope(),
+		Verdict:   Ready,
+		Findings:  findings,
+		Coverage:  slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), scopeGaps(policy, &x.Evidence), found.gaps),
+		NotJudged: notJudged(x.upgrade, x.Evidence.Manifests),
 	}
-	report.Coverage = append(append(report.Coverage, a.Target.cover(a.now)...), a.coverScope()...)
 	if hidden := blockers - report.Count(Blocker); hidden > 0 {
 		report.Scope += ", which leaves out " + snapshot.Count(hidden, "blocker")
-	}
-	for _, api := range slices.Sorted(maps.Keys(a.notJudged)) {
-		report.NotJudged = append(report.NotJudged, NotJudged{api, a.notJudged[api]})
 	}
 	if report.Count(Blocker) > 0 {
 		report.Verdict = Blocked
@@ -85,6 +90,20 @@ func (a *assessment) report(findings []Finding) Report {
 		report.Verdict = Incomplete
 	}
 	return report
+}
+
+func notJudged(up *upgrade, manifests []snapshot.Manifest) []NotJudged {
+	counts := map[string]int{}
+	for _, manifest := range manifests {
+		if !up.Standing(up.apiOf(manifest.Type)).Defined() {
+			counts[manifest.APIVersion.String()]++
+		}
+	}
+	all := []NotJudged{}
+	for _, api := range slices.Sorted(maps.Keys(counts)) {
+		all = append(all, NotJudged{api, counts[api]})
+	}
+	return all
 }
 
 func (p Policy) scope() string {

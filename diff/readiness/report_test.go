@@ -20,6 +20,10 @@ const schemaPath = "../../docs/report.schema.json"
 // validate checks a report, as the command prints it, against the published schema.
 func validate(t *testing.T, report Report) error {
 	t.Helper()
+	report.Coverage = slices.Clone(report.Coverage)
+	for i := range report.Coverage {
+		report.Coverage[i].Remedy = "" // the command puts it into words
+	}
 	text, err := json.Marshal(struct {
 		SchemaVersion int `json:"schemaVersion"`
 		Report
@@ -44,7 +48,8 @@ func TestTheSchemaRefuses(t *testing.T) {
 		w := newWorld()
 		w.object(policies, "a")
 		report := w.assess(t)
-		if spoil(&report); validate(t, report) == nil {
+		spoil(&report)
+		if validate(t, report) == nil {
 			t.Errorf("it accepts %s", name)
 		}
 	}
@@ -56,9 +61,9 @@ func TestEveryRuleIsDocumented(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for rule := range summaries {
-			if !strings.Contains(string(text), quote+string(rule)+quote) {
-				t.Errorf("%s lacks %s", path, rule)
+		for _, rule := range append([]rule{{name: UnusedWaiver}}, rules...) {
+			if !strings.Contains(string(text), quote+string(rule.name)+quote) {
+				t.Errorf("%s lacks %s", path, rule.name)
 			}
 		}
 	}

@@ -9,46 +9,39 @@ import (
 	"recorder/snapshot"
 )
 
-var crds = snapshot.ResourceID{Group: "apiextensions.k8s.io", Name: "customresourcedefinitions"}
+// StoredVersion is the name of a rule.
+const StoredVersion Rule = "stored-version"
 
-// storedVersions finds the CRDs that the API server will refuse to update, because the
+var storedVersionRule = rule{StoredVersion, "A CRD drops a version in which objects may still be stored", findStoredVersion}
+
+// findStoredVersion finds the CRDs that the API server will refuse to update, because the
 // new definition drops a version in which etcd may still hold objects.
-func (a *assessment) storedVersions() []Finding {
+func findStoredVersion(x *index) result {
 	var findings []Finding
-	for id, resource := range a.now.Resources {
-		next := a.future.Resources[id]
+	for id, resource := range x.Now.Resources {
+		next := x.upgrade.Future.Resources[id]
 		if resource.CRD == nil || next == nil || next.CRD == nil {
 			continue
 		}
-		stored := resource.CRD.StoredVersions
-		if len(stored) == 0 { // a CRD from a file, once installed
-			stored = []string{resource.Storage()}
-		}
+		stored := storedVersions(resource)
 		for _, version := range stored {
 			if next.Lists(version) {
 				continue
 			}
-			f := a.finding(StoredVersion, id.At(version), "")
+			f := x.upgrade.finding(StoredVersion, id.At(version), "")
 			f.Message = "Dropped from the new CRD while objects may be stored in it: the API server refuses the new CRD."
-			a.aboutCRD(&f, id)
+			f.aboutCRD(x.objects, id)
 			f.Evidence = []Fact{{Source: snapshot.SourceDiscovery, Detail: "status.storedVersions is " + strings.Join(stored, ", ")}}
 			f.Steps = storageMigration(resource, next)
 			findings = append(findings, f)
 		}
 	}
-	return findings
-}
-
-// aboutCRD makes a CRD the subject of a finding.
-func (a *assessment) aboutCRD(f *Finding, id snapshot.ResourceID) {
-	if object, found := a.findObject(crds, snapshot.ObjectName{Name: id.String()}); found {
-		f.about(object)
-	}
-	f.Subject, f.name = id.String(), id.String()
+	return result{findings: findings}
 }
 
 // storagePatch is a jq program that turns a CRD into the patch that makes $v its storage version.
-const storagePatch = `.spec.versions | to_entries | map({op: "replace", path: "/spec/versions/\(.key)/storage", value: (.value.name == $v)})`
+const storagePatch = `.spec.versions | to_entries | ` +
+	`map({op: "replace", path: "/spec/versions/\(.key)/storage", value: (.value.name == $v)})`
 
 // touchAll sends an empty patch to each object. It names a version that lasts, or
 // these calls would be the next finding.
@@ -58,7 +51,8 @@ func touchAll(resource, next *snapshot.Resource) string {
 	if i := slices.IndexFunc(served, func(version string) bool { return next.Version(version).Served }); i >= 0 {
 		name = resource.Name + "." + served[i] + "." + resource.Group
 	}
-	return command("kubectl", "get", name, "-A", "-o", `jsonpath={range .items[*]}{.metadata.name} --namespace={.metadata.namespace}{"\n"}{end}`) +
+	const eachName = `jsonpath={range .items[*]}{.metadata.name} --namespace={.metadata.namespace}{"\n"}{end}`
+	return command("kubectl", "get", name, "-A", "-o", eachName) +
 		" | " + command("xargs", "-r", "-L1", "kubectl", "patch", name, "--type=merge", "-p", "{}")
 }
 
@@ -70,7 +64,8 @@ func storageMigration(resource, next *snapshot.Resource) []Step {
 	if !next.Lists(keep) {
 		shared := slices.DeleteFunc(resource.Served(), func(version string) bool { return !next.Lists(version) })
 		if len(shared) == 0 {
-			return []Step{{Do: fmt.Sprintf("First install a release whose CRD lists both %s and %s, then run this report again.", keep, next.Storage())}}
+			do := fmt.Sprintf("First install a release whose CRD lists both %s and %s, then run this report again.", keep, next.Storage())
+			return []Step{{Do: do}}
 		}
 		keep = shared[0]
 		steps = append(steps, Step{

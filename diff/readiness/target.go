@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"slices"
 	"strings"
 
 	"recorder/snapshot"
@@ -53,7 +54,33 @@ func (t Target) Future(now snapshot.Surface) snapshot.Surface {
 	}
 	future = lifecycle.Project(future, t.Release)
 	future.Install(t.CRDs...)
+	for id, next := range future.Resources {
+		if current := now.Resources[id]; next != current && next.CRD != nil {
+			future.Resources[id] = installedOver(current, next)
+		}
+	}
 	return future
+}
+
+// installedOver returns a CRD as the API server keeps it: the server forgets no stored
+// version by itself, and adds the new storage version.
+func installedOver(current, next *snapshot.Resource) *snapshot.Resource {
+	stored := slices.Concat(storedVersions(current), []string{next.Storage()})
+	slices.SortFunc(stored, snapshot.CompareVersions)
+	installed := next.Clone()
+	installed.CRD.StoredVersions = slices.Compact(stored)
+	return installed
+}
+
+// storedVersions names the versions in which etcd may hold a resource's objects.
+func storedVersions(resource *snapshot.Resource) []string {
+	switch {
+	case resource == nil || resource.CRD == nil:
+		return nil
+	case len(resource.CRD.StoredVersions) == 0: // a CRD from a file, once installed
+		return []string{resource.Storage()}
+	}
+	return resource.CRD.StoredVersions
 }
 
 // resemble gives a surface the other's built-in APIs, if it has any, and the other's

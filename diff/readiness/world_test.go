@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,7 @@ type world struct{ Input }
 func newWorld() *world {
 	w := &world{Input{Target: Target{Release: 25}, Schemas: snapshot.Schemas{}}}
 	w.Evidence = snapshot.Evidence{Window: snapshot.Period{From: ago(30 * day), To: ago(0)}, Tally: &snapshot.Tally{}}
+	w.Coverage = []snapshot.Coverage{{Source: snapshot.SourceDiscovery, State: snapshot.Complete}}
 	w.on(24)
 	return w
 }
@@ -40,7 +42,8 @@ func (w *world) on(release snapshot.Minor) {
 // widgets takes the most stable version first. One ends in * if it is stored, and in - if it is not served.
 func widgets(versions ...string) *snapshot.Resource {
 	resource := &snapshot.Resource{
-		ResourceID: snapshot.ResourceID{Group: "example.com", Name: "widgets"}, Kind: "Widget", Namespaced: true, CRD: &snapshot.CRD{Conversion: "None"},
+		ResourceID: snapshot.ResourceID{Group: "example.com", Name: "widgets"},
+		Kind:       "Widget", Namespaced: true, CRD: &snapshot.CRD{Conversion: "None"},
 	}
 	for _, version := range versions {
 		resource.Versions = append(resource.Versions, snapshot.Version{
@@ -107,7 +110,11 @@ func (w *world) object(of, name string, writes ...snapshot.Write) *snapshot.Obje
 }
 
 func manifest(apiVersion, kind, name string, hooks ...string) snapshot.Manifest {
-	return snapshot.Manifest{Type: snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind}, ObjectName: snapshot.ObjectName{Name: name}, Hooks: hooks}
+	return snapshot.Manifest{
+		Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind},
+		ObjectName: snapshot.ObjectName{Name: name},
+		Hooks:      hooks,
+	}
 }
 
 func (w *world) file(line int, m snapshot.Manifest) {
@@ -116,7 +123,9 @@ func (w *world) file(line int, m snapshot.Manifest) {
 }
 
 func (w *world) release(manifests ...snapshot.Manifest) {
-	w.Evidence.Scan.Releases = append(w.Evidence.Scan.Releases, snapshot.HelmRelease{ObjectName: inShop("till"), Revision: 3, Time: ago(day), Status: "deployed", Manifests: manifests})
+	w.Evidence.Scan.Releases = append(w.Evidence.Scan.Releases, snapshot.HelmRelease{
+		ObjectName: inShop("till"), Revision: 3, Time: ago(day), Status: "deployed", Manifests: manifests,
+	})
 }
 
 // guard adds a rule, given as "groups versions resources operations", to the webhook configuration gate.
@@ -173,9 +182,21 @@ func play(t *testing.T, scenes []scene) {
 			if err := validate(t, report); err != nil {
 				t.Error(err)
 			}
-			if delta := cmp.Diff(report, w.assess(t), cmpopts.IgnoreUnexported(Finding{})); delta != "" {
-				t.Errorf("a second run differs:\n%s", delta)
-			}
+			checkAnyOrder(t, w.Input, report)
 		})
+	}
+}
+
+// checkAnyOrder runs the rules shuffled, on an input that they have been run on before.
+func checkAnyOrder(t *testing.T, input Input, want Report) {
+	t.Helper()
+	shuffled := slices.Clone(rules)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 4 {
+		random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		got, err := assess(input, shuffled)
+		if delta := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Finding{})); err != nil || delta != "" {
+			t.Fatalf("the rules in another order give another report: %v\n%s", err, delta)
+		}
 	}
 }

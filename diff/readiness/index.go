@@ -1,0 +1,40 @@
+package readiness
+
+import (
+	"slices"
+
+	"recorder/diff"
+	"recorder/snapshot"
+)
+
+// index is the input, with all that more than one rule needs worked out beforehand.
+// Nothing changes it once it is built.
+type index struct {
+	Input
+	upgrade     *upgrade
+	objects     objectIndex
+	clients     []*diff.Client
+	chart       chart
+	writers     writers
+	calls       attribution
+	definitions definitions
+}
+
+func newIndex(input Input) (*index, error) {
+	future := input.Target.Future(input.Now)
+	future.Install(slices.DeleteFunc(slices.Clone(input.Defined), func(r *snapshot.Resource) bool {
+		return future.Resources[r.ResourceID] != nil
+	})...)
+	definitions, err := compareDefinitions(input.Now, future, input.Schemas)
+	if err != nil {
+		return nil, err
+	}
+	x := &index{Input: input, definitions: definitions}
+	x.upgrade = newUpgrade(input.Now, future, input.Evidence.Surfaces)
+	x.objects = newObjectIndex(&x.Evidence.Scan, x.upgrade)
+	x.clients = diff.Clients(&x.Evidence)
+	x.chart = newChart(input.Target.Chart, x.clients)
+	x.writers = writers{objects: x.objects, chart: x.chart}
+	x.calls = attribute(x.clients, &x.Evidence, x.upgrade, x.writers)
+	return x, nil
+}

@@ -1,0 +1,23 @@
+package readiness
+
+import "recorder/snapshot"
+
+// The remedies of steps.
+const (
+	// WaiveOnceStopped is for calls that nothing but time would clear.
+	WaiveOnceStopped snapshot.Remedy = "waive-once-stopped"
+	// CompareWithSwitchedOn is to judge against a cluster that has an optional version switched on.
+	CompareWithSwitchedOn snapshot.Remedy = "compare-with-switched-on"
+	// FindCaller is to read an audit log, and list the clients of the finding's resource.
+	FindCaller snapshot.Remedy = "find-caller"
+	// LongerWindow is to judge again with calls from further back.
+	LongerWindow snapshot.Remedy = "longer-window"
+)
+
+// The remedies of gaps.
+const (
+	// CheckNamespace is for a namespace that was asked for and not found.
+	CheckNamespace snapshot.Remedy = "check-namespace"
+	// NewerLifecycle is for a target beyond the lifecycle data.
+	NewerLifecycle snapshot.Remedy = "newer-lifecycle"
+)

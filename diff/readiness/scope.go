@@ -1,0 +1,28 @@
+package readiness
+
+import (
+	"slices"
+	"strings"
+
+	"recorder/snapshot"
+)
+
+// scopeGaps names the namespaces asked for that neither the cluster nor a manifest has:
+// a misspelt one has no findings, and would pass for ready.
+func scopeGaps(policy Policy, evidence *snapshot.Evidence) []snapshot.Coverage {
+	scan := &evidence.Scan
+	if len(scan.Namespaces) == 0 || len(scan.Scope) > 0 {
+		return nil
+	}
+	unknown := slices.DeleteFunc(slices.Clone(policy.Namespaces), func(name string) bool {
+		return slices.ContainsFunc(scan.Namespaces, func(n snapshot.Namespace) bool { return n.Name == name }) ||
+			slices.ContainsFunc(evidence.Manifests, func(m snapshot.Manifest) bool { return m.Namespace == name })
+	})
+	if len(unknown) == 0 {
+		return nil
+	}
+	return []snapshot.Coverage{{
+		Source: "scope", State: snapshot.Partial, Remedy: CheckNamespace,
+		Detail: "the scan found no namespace " + strings.Join(unknown, ", "),
+	}}
+}
