@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +13,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/tidwall/gjson"
+	"k8s.io/client-go/util/jsonpath"
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/cli"
@@ -50,10 +51,19 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// json PATH VALUE compares a part of standard output, found by a gjson path.
+// json TEMPLATE VALUE compares a part of standard output, picked out as by kubectl -o jsonpath.
 func jsonEquals(ts *testscript.TestScript, _ bool, args []string) {
-	if got := gjson.Get(ts.ReadFile("stdout"), args[0]+"|@ugly").Raw; got != args[1] {
-		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
+	if !strings.HasPrefix(args[0], "{") {
+		ts.Fatalf("%s is no JSONPath template; write it like {.findings[*].rule}", args[0])
+	}
+	var document any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &document))
+	var got strings.Builder
+	template := jsonpath.New("json").AllowMissingKeys(true)
+	ts.Check(template.Parse(args[0]))
+	ts.Check(template.Execute(&got, document))
+	if got.String() != args[1] {
+		ts.Fatalf("%s is %s, want %s", args[0], &got, args[1])
 	}
 }
 
