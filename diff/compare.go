@@ -20,7 +20,7 @@ func Compare(from, to snapshot.Surface, schemas Schemas) ([]Change, error) {
 
 type comparison struct {
 	from, to snapshot.Surface
-	shelf    *shelf
+	schemas  *schemaCache
 }
 
 // differing lists the resources that may have changed. Surfaces share the others,

@@ -34,12 +34,10 @@ type Hazard struct {
 
 // Hazards lists the risks in a CRD. Other resources have none.
 func Hazards(resource *snapshot.Resource, schemas Schemas) ([]Hazard, error) {
-	shelf := shelfOf(schemas)
-	defer shelf.release()
-	return shelf.hazards(resource)
+	return newSchemaCache(schemas).hazards(resource)
 }
 
-func (s *shelf) hazards(resource *snapshot.Resource) ([]Hazard, error) {
+func (c *schemaCache) hazards(resource *snapshot.Resource) ([]Hazard, error) {
 	hazards := SizeHazards(resource)
 	served := resource.Served()
 	if len(served) < 2 || resource.CRD == nil || resource.CRD.Conversion != "None" {
@@ -47,7 +45,7 @@ func (s *shelf) hazards(resource *snapshot.Resource) ([]Hazard, error) {
 	}
 	storage := resource.Version(resource.Storage())
 	for _, name := range served {
-		result, err := s.compare(resource, resource.Version(name), resource, storage)
+		result, err := c.compare(resource, resource.Version(name), resource, storage)
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,7 @@ func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 		if !custom {
 			continue
 		}
-		result, err := c.shelf.compare(before, was, after, is)
+		result, err := c.schemas.compare(before, was, after, is)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func (c comparison) migration(change *Change, before, after *snapshot.Resource) 
 	if after.Version(change.From).Served {
 		before = after
 	}
-	result, err := c.shelf.compare(before, before.Version(change.From), after, after.Version(change.To))
+	result, err := c.schemas.compare(before, before.Version(change.From), after, after.Version(change.To))
 	change.Details, change.Descriptions = result.Changes, result.Descriptions
 	return err
 }

@@ -33,8 +33,9 @@ func Steps(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 // Review is Compare, with the hazards in the resources that changed.
 func Review(from, to snapshot.Surface, schemas Schemas) (changes []Change, hazards []Hazard, err error) {
 	byStep, err := edits([]snapshot.Surface{from, to}, schemas, nil, func(c comparison, e *edit) (err error) {
-		if e.changes, err = c.resource(e.id); len(e.changes) > 0 {
-			e.hazards, err = c.shelf.hazards(to.Resources[e.id])
+		e.changes, err = c.resource(e.id)
+		if len(e.changes) > 0 {
+			e.hazards, err = c.schemas.hazards(to.Resources[e.id])
 		}
 		return err
 	})
@@ -46,7 +47,9 @@ func Review(from, to snapshot.Surface, schemas Schemas) (changes []Change, hazar
 }
 
 // edits has fill work out each resource that may differ in each step.
-func edits(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.ResourceID) bool, fill func(comparison, *edit) error) ([][]*edit, error) {
+func edits(
+	surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.ResourceID) bool, fill func(comparison, *edit) error,
+) ([][]*edit, error) {
 	step := func(i int) comparison { return comparison{from: surfaces[i], to: surfaces[i+1]} }
 	byStep, byResource := make([][]*edit, max(len(surfaces)-1, 0)), map[snapshot.ResourceID][]*edit{}
 	for i := range byStep {
@@ -63,15 +66,14 @@ func edits(surfaces []snapshot.Surface, schemas Schemas, wanted func(snapshot.Re
 	work.SetLimit(runtime.GOMAXPROCS(0))
 	for id, edits := range byResource {
 		work.Go(func() error {
-			shelf := shelfOf(schemas)
-			defer shelf.release()
+			cache := newSchemaCache(schemas)
 			for _, e := range edits {
 				c := step(e.step)
-				c.shelf = shelf
+				c.schemas = cache
 				if err := fill(c, e); err != nil {
 					return err
 				}
-				shelf.keepOnly(c.to.Resources[id])
+				cache.keepOnly(c.to.Resources[id])
 			}
 			return nil
 		})

@@ -17,9 +17,9 @@ import (
 // fieldSchemas gives the schema "n" the one field "fn".
 type fieldSchemas struct{ loads atomic.Int64 }
 
-func (s *fieldSchemas) AppendSchema(to []byte, digest snapshot.Digest) ([]byte, error) {
+func (s *fieldSchemas) Schema(digest snapshot.Digest) ([]byte, error) {
 	s.loads.Add(1)
-	return fmt.Appendf(to, `{"type":"object","properties":{"f%s":{"type":"string"}}}`, digest), nil
+	return fmt.Appendf(nil, `{"type":"object","properties":{"f%s":{"type":"string"}}}`, digest), nil
 }
 
 func TestStepsAndReviewAgreeWithCompare(t *testing.T) {
@@ -58,7 +58,7 @@ func TestStepsAndReviewAgreeWithCompare(t *testing.T) {
 				side := func(surface snapshot.Surface) (s schema.Schema) {
 					resource := surface.Resources[change.ResourceID()]
 					if digest := resource.Version(change.Version).Schema; digest != "" {
-						s.JSON, _ = schemas.AppendSchema(nil, digest)
+						s.JSON, _ = schemas.Schema(digest)
 					}
 					s.KeepsUnknownFields = resource.CRD.KeepsUnknownFields
 					return s

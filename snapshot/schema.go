@@ -18,11 +18,11 @@ func DigestOf(schema []byte) Digest {
 // Schemas holds OpenAPI schemas as JSON, each once however many versions share it.
 type Schemas map[Digest][]byte
 
-// AppendSchema appends the JSON of one schema.
-func (s Schemas) AppendSchema(to []byte, digest Digest) ([]byte, error) {
+// Schema returns the JSON of one schema, which the caller must not change.
+func (s Schemas) Schema(digest Digest) ([]byte, error) {
 	schema, ok := s[digest]
 	if !ok {
 		return nil, fmt.Errorf("schema %s is missing", digest)
 	}
-	return append(to, schema...), nil
+	return schema, nil
 }

@@ -159,7 +159,7 @@ func TestSurfacesShareUnchangedResourcesAndStoredSchemas(t *testing.T) {
 		digest, schemas := at(4).Versions[0].Schema, make([]string, 4)
 		var readers sync.WaitGroup
 		for i := range schemas {
-			readers.Go(func() { schemas[i] = string(got(r.AppendSchema(nil, digest))) })
+			readers.Go(func() { schemas[i] = string(got(r.Schema(digest))) })
 		}
 		readers.Wait()
 		for _, schema := range schemas {
@@ -169,7 +169,7 @@ func TestSurfacesShareUnchangedResourcesAndStoredSchemas(t *testing.T) {
 		refused(t, err, "no observation 5")
 		return nil
 	}))
-	_, err := escaped.AppendSchema(nil, "any")
+	_, err := escaped.Schema("any")
 	refused(t, err, "after its transaction")
 }
 

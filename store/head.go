@@ -51,7 +51,7 @@ type Notified struct {
 }
 
 // Reader reads one state of a history. What it returns outlives the transaction, but the
-// Reader does not. AppendSchema, Calls, Totals, Records and BriefRecords may run beside each other
+// Reader does not. Schema, Calls, Totals, Records and BriefRecords may run beside each other
 // and beside one other call.
 type Reader struct {
 	path  string

@@ -237,7 +237,7 @@ func describeMoment(r *store.Reader, moment snapshot.Moment) ([]string, error) {
 			if version.Schema == "" {
 				continue
 			}
-			schema, err := r.AppendSchema(nil, version.Schema)
+			schema, err := r.Schema(version.Schema)
 			if err != nil {
 				return nil, err
 			}

@@ -115,10 +115,10 @@ func (r *Reader) Timeline() (snapshot.Timeline, error) {
 	return timeline, nil
 }
 
-// AppendSchema appends the JSON of a schema that some surface refers to. It is safe for concurrent use.
-func (r *Reader) AppendSchema(to []byte, digest snapshot.Digest) (schema []byte, err error) {
+// Schema returns the JSON of a schema that some surface refers to. It is safe for concurrent use.
+func (r *Reader) Schema(digest snapshot.Digest) (schema []byte, err error) {
 	err = r.get(schemaKey(digest), func(payload []byte) (err error) {
-		schema, err = decompress(to, payload)
+		schema, err = decompress(nil, payload)
 		return err
 	})
 	return schema, err

@@ -156,7 +156,7 @@ func (s *salvager) saveLog(ctx context.Context) error {
 
 func (s *salvager) saveEvent(e *loggedEvent, lostSchemas map[snapshot.Digest]bool, afterLoss bool) error {
 	for _, digest := range e.schemas() {
-		if schema, err := s.from.AppendSchema(nil, digest); err != nil {
+		if schema, err := s.from.Schema(digest); err != nil {
 			lostSchemas[digest], e.payload = true, nil
 			forgetSchema(e.PutResource, digest)
 		} else if err := s.to.putSchema(digest, schema); err != nil {

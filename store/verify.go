@@ -196,7 +196,7 @@ func (r *Reader) walkSchemas(e *event, seen map[snapshot.Digest]bool, visit visi
 			continue
 		}
 		seen[digest] = true
-		schema, err := r.AppendSchema(nil, digest)
+		schema, err := r.Schema(digest)
 		if err != nil {
 			return err
 		}

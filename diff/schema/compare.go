@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"unsafe"
 )
 
 // Compare lists what changes when the schema to replaces the schema from. It refuses JSON that is
@@ -25,20 +23,17 @@ func Compare(from, to Schema) (Result, error) {
 		return Result{}, fmt.Errorf("new schema: %w", err)
 	}
 	var found findings
-	room := rooms.Get().(*room)
-	defer rooms.Put(room)
-	*room = (*room)[:0]
-	(&pair{found: &found, room: room, from: room.decode(before), to: room.decode(after)}).compare()
+	(&pair{found: &found, from: decode(before), to: decode(after)}).compare()
 	return found.result(), nil
 }
 
-var rooms = sync.Pool{New: func() any { return new(room) }}
-
 func (s Schema) root() (root slot, err error) {
-	root = slot{s.outlined, setting{root: true, unpruned: s.KeepsUnknownFields}}
-	if !root.present() {
-		// Copying the JSON would cost as much as comparing it. No string in a Result points into it.
-		root.value, err = outline(cmp.Or(unsafe.String(unsafe.SliceData(s.JSON), len(s.JSON)), "{}"))
+	root = slot{s.parsed, setting{root: true, unpruned: s.KeepsUnknownFields}}
+	switch {
+	case len(s.JSON) == 0:
+		root.value = literal("{}")
+	case !root.present():
+		root.value, err = parse(s.JSON)
 	}
 	return root, err
 }
@@ -86,7 +81,6 @@ type pair struct {
 	parent   *pair
 	step     string // the path from the parent
 	found    *findings
-	room     *room
 	// alwaysSet says that the old schema required this field.
 	alwaysSet bool
 	// pruningTold is set below the place that reported pruning being turned on or off for a whole
@@ -95,7 +89,7 @@ type pair struct {
 }
 
 func (p *pair) child(step string, from, to slot) *pair {
-	return &pair{from: p.room.decode(from), to: p.room.decode(to), parent: p, step: step, found: p.found, room: p.room, pruningTold: p.pruningTold}
+	return &pair{from: decode(from), to: decode(to), parent: p, step: step, found: p.found, pruningTold: p.pruningTold}
 }
 
 func (p *pair) descend(step string, from, to slot) {

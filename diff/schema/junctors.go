@@ -164,7 +164,8 @@ func (p *pair) implies(from, to formula) bool {
 			free = append(free, c.key)
 		}
 	}
-	if free = newSet(free); len(free) > maxConditions {
+	free = newSet(free)
+	if len(free) > maxConditions {
 		return false
 	}
 	for _, key := range free {

@@ -47,16 +47,16 @@ type node struct {
 	fields object // sorted by name
 }
 
-func (r *room) decode(s slot) node {
-	n := node{object: r.object(s.value), setting: s.setting}
-	n.fields = r.object(n.get(keyFields))
+func decode(s slot) node {
+	n := node{object: s.object(), setting: s.setting}
+	n.fields = slices.Clone(n.get(keyFields).object())
 	slices.SortFunc(n.fields, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	return n
 }
 
-// literal outlines a schema written in this package.
+// literal parses a schema written in this package.
 func literal(schema string) value {
-	v, _ := outline(schema)
+	v, _ := parse([]byte(schema))
 	return v
 }
 

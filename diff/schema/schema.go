@@ -15,13 +15,13 @@ type Schema struct {
 	// KeepsUnknownFields is the CRD's spec.preserveUnknownFields, which turns pruning off.
 	KeepsUnknownFields bool
 
-	outlined value
+	parsed value
 }
 
 // Prepared returns a schema that is cheaper to compare more than once. Its JSON must not change.
 func (s Schema) Prepared() Schema {
 	root, _ := s.root() // Compare reports what is wrong with it
-	s.outlined = root.value
+	s.parsed = root.value
 	return s
 }
 

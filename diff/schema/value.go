@@ -7,107 +7,27 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/goccy/go-json/jsontext"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // MaxDepth is how deep the objects and arrays in a schema's JSON may nest. A field takes two levels.
 const MaxDepth = 256
 
-var errNotObject = errors.New("not a complete JSON object")
+var (
+	errNotObject = errors.New("not a complete JSON object")
+	errTooDeep   = fmt.Errorf("nested more than %d levels deep; cut the deepest fields off with %s", MaxDepth, keyPreserve)
+)
 
-// value is a piece of JSON that knows where each object and array within it ends. Successive
-// schemas are mostly the same bytes, and this lets a comparison step over those at no cost, where
-// a lazy decoder would read them again at every level above them. The zero value is absent.
+// value is a piece of JSON, with its text. Successive schemas are mostly the same
+// bytes, and the text lets a comparison step over those. The zero value is absent.
 type value struct {
-	raw   string
-	spans []span // raw's objects and arrays in the order in which they open, itself included
-}
-
-// span is the extent of an object or array: its bytes, and how many spans it takes up.
-type span struct{ bytes, spans int }
-
-// outline checks that text is one object with balanced brackets, and measures them.
-func outline(text string) (value, error) {
-	text = strings.TrimSpace(text)
-	if !strings.HasPrefix(text, "{") {
-		return value{}, errNotObject
-	}
-	spans := make([]span, 0, strings.Count(text, "{")+strings.Count(text, "["))
-	open := make([]int, 0, MaxDepth)
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			i = closingQuote(text, i)
-		case '{', '[':
-			if len(open) == MaxDepth {
-				return value{}, fmt.Errorf("nested more than %d levels deep; cut the deepest fields off with x-kubernetes-preserve-unknown-fields", MaxDepth)
-			}
-			open = append(open, len(spans))
-			spans = append(spans, span{bytes: i}) // the offset, until the bracket closes
-		case '}', ']':
-			n := open[len(open)-1]
-			open = open[:len(open)-1]
-			start := spans[n].bytes
-			spans[n] = span{bytes: i + 1 - start, spans: len(spans) - n}
-			if (text[start] == '{') != (text[i] == '}') || len(open) == 0 && i != len(text)-1 {
-				return value{}, errNotObject
-			}
-			if len(open) == 0 {
-				return value{text, spans}, nil
-			}
-		}
-	}
-	return value{}, errNotObject
-}
-
-// closingQuote finds the end of the string that opens at i, or else the end of the text.
-func closingQuote(text string, i int) int {
-	for {
-		n := strings.IndexByte(text[i+1:], '"')
-		if n < 0 {
-			return len(text) - 1
-		}
-		i += n + 1
-		escapes := 0
-		for text[i-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return i
-		}
-	}
-}
-
-// elements yields an array's items, or an object's keys and values in turn.
-func (v value) elements() iter.Seq[value] {
-	return func(yield func(value) bool) {
-		if len(v.spans) == 0 {
-			return
-		}
-		spans := v.spans[1:]
-		for i := 1; i < len(v.raw)-1; {
-			var next value
-			switch v.raw[i] {
-			case ',', ':', ' ', '\t', '\r', '\n':
-				i++
-				continue
-			case '"':
-				next.raw = v.raw[i : closingQuote(v.raw, i)+1]
-			case '{', '[':
-				next = value{v.raw[i : i+spans[0].bytes], spans[:spans[0].spans]}
-				spans = spans[len(next.spans):]
-			default:
-				next.raw = v.raw[i : i+strings.IndexAny(v.raw[i:], ", \t\r\n\"{}[]")]
-			}
-			i += len(next.raw)
-			if !yield(next) {
-				return
-			}
-		}
-	}
+	raw string
+	// children are an object's members, or an array's items, which have no names.
+	children []member
 }
 
 type member struct {
@@ -118,30 +38,83 @@ type member struct {
 // object is the members of a JSON object that are not null.
 type object []member
 
-func (v value) object() object { return new(room).object(v) }
+// parse reads one JSON object.
+func parse(text []byte) (value, error) {
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), lenient...), text: string(text)}
+	root, err := p.value()
+	if errors.Is(err, errTooDeep) {
+		return value{}, err
+	}
+	if err != nil || !root.isObject() || root.raw != strings.TrimSpace(p.text) {
+		return value{}, errNotObject
+	}
+	return root, nil
+}
 
-// room is memory for objects. A comparison decodes hundreds, and none outlives it.
-type room []member
+type parser struct {
+	*jsontext.Decoder
+	text string
+	// open holds the children, so far, of every object and array that is being read.
+	open []member
+}
 
-func (r *room) object(v value) object {
+func (p *parser) value() (value, error) {
+	kind := p.PeekKind()
+	if kind != '{' && kind != '[' {
+		scalar, err := p.ReadValue()
+		end := int(p.InputOffset())
+		return value{raw: p.text[end-len(scalar) : end]}, err
+	}
+	if p.StackDepth() == MaxDepth {
+		return value{}, errTooDeep
+	}
+	if _, err := p.ReadToken(); err != nil {
+		return value{}, err
+	}
+	start, first := p.InputOffset()-1, len(p.open)
+	for next := p.PeekKind(); next != '}' && next != ']'; next = p.PeekKind() {
+		if err := p.child(kind == '{'); err != nil {
+			return value{}, err
+		}
+	}
+	_, err := p.ReadToken()
+	children := slices.Clone(p.open[first:])
+	p.open = p.open[:first]
+	return value{p.text[start:p.InputOffset()], children}, err
+}
+
+func (p *parser) child(named bool) (err error) {
+	var key value
+	if named {
+		key, err = p.value()
+	}
+	if err != nil {
+		return err
+	}
+	v, err := p.value()
+	if !named || v.raw != "null" {
+		p.open = append(p.open, member{key.text(), v})
+	}
+	return err
+}
+
+// elements yields an array's items.
+func (v value) elements() iter.Seq[value] {
+	return func(yield func(value) bool) {
+		for _, item := range v.children {
+			if !yield(item.value) {
+				return
+			}
+		}
+	}
+}
+
+func (v value) object() object {
 	if !v.isObject() {
 		return nil
 	}
-	members := *r
-	var key value
-	for element := range v.elements() {
-		if !key.present() {
-			key = element
-			continue
-		}
-		if element.raw != "null" {
-			members = append(members, member{key.text(), element})
-		}
-		key = value{}
-	}
-	start := len(*r)
-	*r = members
-	return object(slices.Clip(members[start:]))
+	return v.children
 }
 
 func (o object) get(name string) value {
@@ -153,16 +126,26 @@ func (o object) get(name string) value {
 	return value{}
 }
 
-func (v value) present() bool   { return v.raw != "" }
-func (v value) isObject() bool  { return strings.HasPrefix(v.raw, "{") }
-func (v value) isTrue() bool    { return v.raw == "true" }
-func (v value) number() float64 { return gjson.Parse(v.raw).Float() }
+func (v value) present() bool  { return v.raw != "" }
+func (v value) isObject() bool { return strings.HasPrefix(v.raw, "{") }
+func (v value) isTrue() bool   { return v.raw == "true" }
 
+// number is zero for what is no number, and infinite for one out of range.
+func (v value) number() float64 {
+	number, _ := strconv.ParseFloat(v.raw, 64)
+	return number
+}
+
+// text is a string without its quotes, and any other value as it was written.
 func (v value) text() string {
-	if len(v.raw) > 1 && v.raw[0] == '"' && strings.IndexByte(v.raw, '\\') < 0 {
+	switch {
+	case !strings.HasPrefix(v.raw, `"`):
+		return v.raw
+	case !strings.Contains(v.raw, `\`):
 		return v.raw[1 : len(v.raw)-1]
 	}
-	return gjson.Parse(v.raw).String()
+	unquoted, _ := jsontext.AppendUnquote(nil, v.raw) // the parser has checked it
+	return string(unquoted)
 }
 
 // canonical spells equal values alike, reading numbers as the API server does.

@@ -140,7 +140,7 @@ func (p *past) copySchemas(resource *snapshot.Resource, into snapshot.Schemas) (
 	}
 	for _, version := range resource.Versions {
 		if version.Schema != "" && into[version.Schema] == nil {
-			if into[version.Schema], err = p.AppendSchema(nil, version.Schema); err != nil {
+			if into[version.Schema], err = p.Schema(version.Schema); err != nil {
 				return fmt.Errorf("CRD %s: %w", resource, err)
 			}
 		}

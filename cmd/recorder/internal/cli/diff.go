@@ -68,7 +68,6 @@ func (p *program) compare(ctx context.Context, flags diffFlags, paths []string) 
 	if len(paths) > 0 || (flags.since == "") == (flags.against == "") {
 		return app.Changes{}, errors.New("diff takes one of --since REF, --against OTHER, or two paths; try --since last-change")
 	}
-	putOffFirstCollection()
 	history, err := p.history()
 	if err != nil {
 		return app.Changes{}, err

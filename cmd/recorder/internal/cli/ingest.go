@@ -28,7 +28,6 @@ Feeding an event again changes nothing, so overlapping logs do no harm.`,
   recorder ingest --covers 2027-01-01..2027-01-15 deprecated-only.json`,
 		Args: arguments(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			putOffFirstCollection()
 			history, err := p.history()
 			if err != nil {
 				return err

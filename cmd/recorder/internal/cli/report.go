@@ -34,7 +34,6 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 		Annotations: map[string]string{extraFormats: "markdown junit sarif html"},
 		Args:        arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			putOffFirstCollection()
 			history, err := p.history()
 			if err := cmp.Or(err, p.completeQuestion(&question)); err != nil {
 				return err
