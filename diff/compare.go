@@ -92,7 +92,8 @@ func (c comparison) resource(id snapshot.ResourceID) ([]Change, error) {
 // served leaves out the versions that one of the surfaces has never been able to read.
 func (c comparison) served(resource *snapshot.Resource) []string {
 	return slices.DeleteFunc(resource.Served(), func(version string) bool {
-		return slices.Contains(c.from.Groups[resource.Group].Unseen, version) || slices.Contains(c.to.Groups[resource.Group].Unseen, version)
+		return slices.Contains(c.from.Groups[resource.Group].Unseen, version) ||
+			slices.Contains(c.to.Groups[resource.Group].Unseen, version)
 	})
 }
 
@@ -106,7 +107,8 @@ func (c comparison) versions(id snapshot.ResourceID, before, after []string) []C
 	case len(after) == 0:
 		gone := Change{Type: ResourceRemoved, From: before[0], Breaking: true}
 		if successor := Successor(c.from, c.to, id); successor != nil {
-			gone = Change{Type: ResourceMoved, From: id.Group, To: successor.Group, Breaking: true, Replacement: c.replacement(id.At(before[0]))}
+			gone = Change{Type: ResourceMoved, From: id.Group, To: successor.Group, Breaking: true}
+			gone.Replacement = c.replacement(id.At(before[0]))
 		}
 		changes = append(changes, gone)
 	case before[0] != after[0]:
@@ -115,7 +117,8 @@ func (c comparison) versions(id snapshot.ResourceID, before, after []string) []C
 	for _, version := range before {
 		api := id.At(version)
 		if !slices.Contains(after, version) {
-			changes = append(changes, Change{Type: VersionRemoved, Version: version, From: version, Breaking: true, Replacement: c.replacement(api)})
+			removed := Change{Type: VersionRemoved, Version: version, From: version, Breaking: true, Replacement: c.replacement(api)}
+			changes = append(changes, removed)
 		} else if c.equallyKnown(id) && lifecycle.Deprecated(c.to, api) && !lifecycle.Deprecated(c.from, api) {
 			changes = append(changes, Change{Type: VersionDeprecated, Version: version, Replacement: c.replacement(api)})
 		}

@@ -108,11 +108,13 @@ func TestCompareCustomResources(t *testing.T) {
 			[]string{"version-deprecated pots v1beta1 use a.io/v1alpha3", "storage-version pots v1beta1>v1alpha3"}},
 		{"switching off the stable version falls back to an alpha",
 			resources{crd("pots.a.io", "v1*", "v2alpha1")}, resources{crd("pots.a.io", "v1*-", "v2alpha1")},
-			[]string{"preferred-version v1>v2alpha1", "most-stable-version pots v1>v2alpha1", "version-removed pots v1 use a.io/v2alpha1 !"}},
+			[]string{"preferred-version v1>v2alpha1", "most-stable-version pots v1>v2alpha1",
+				"version-removed pots v1 use a.io/v2alpha1 !"}},
 		{"dropping a version that was switched off changes nothing that is served",
 			resources{crd("pots.a.io", "v1*", "v1beta1-")}, resources{crd("pots.a.io", "v1*")}, nil},
 		{"the newer dated version replaces the older",
-			resources{crd("pots.a.io", "v1api20220101", "v1api20230501", "v1api20241101*")}, resources{crd("pots.a.io", "v1api20230501", "v1api20241101*")},
+			resources{crd("pots.a.io", "v1api20220101", "v1api20230501", "v1api20241101*")},
+			resources{crd("pots.a.io", "v1api20230501", "v1api20241101*")},
 			[]string{"preferred-version v1api20220101>v1api20230501", "most-stable-version pots v1api20220101>v1api20230501",
 				"version-removed pots v1api20220101 use a.io/v1api20241101 !"}},
 		{"the older dated version never replaces the newer",
@@ -120,7 +122,8 @@ func TestCompareCustomResources(t *testing.T) {
 			[]string{"version-removed pots v1api20241101 !"}},
 		{"a resource comes and goes with each of its versions",
 			resources{crd("pots.a.io", "v1*", "v1beta1")}, resources{crd("pans.b.io", "v1*")},
-			[]string{"resource-removed pots v1> !", "version-removed pots v1 !", "version-removed pots v1beta1 !", "resource-added pans >v1", "version-added pans v1"}},
+			[]string{"resource-removed pots v1> !", "version-removed pots v1 !", "version-removed pots v1beta1 !",
+				"resource-added pans >v1", "version-added pans v1"}},
 		{"a group that was served under two names moves",
 			resources{crd("pots.old.io", "v1*"), crd("pots.new.io", "v1*")}, resources{crd("pots.new.io", "v1*")},
 			[]string{"resource-moved pots old.io>new.io use new.io/v1 !", "version-removed pots v1 use new.io/v1 !"}},
@@ -135,17 +138,22 @@ func TestCompareCustomResources(t *testing.T) {
 		{"a schema spelled another way is no change",
 			resources{with(crd("pots.a.io", "v1*"), shaped("size"))}, resources{with(crd("pots.a.io", "v1*"), shaped("same"))}, nil},
 		{"each version is judged by its own schema",
-			resources{with(crd("pots.a.io", "v1*", "v1beta1"), shaped("size", "size"))}, resources{with(crd("pots.a.io", "v1*", "v1beta1"), shaped("size", "count"))},
+			resources{with(crd("pots.a.io", "v1*", "v1beta1"), shaped("size", "size"))},
+			resources{with(crd("pots.a.io", "v1*", "v1beta1"), shaped("size", "count"))},
 			[]string{"schema pots v1beta1 [.size] [.count] !"}},
 		{"a new most stable version comes with its migration list",
-			resources{with(crd("pots.a.io", "v1beta1*"), shaped("size"))}, resources{with(crd("pots.a.io", "v1", "v1beta1*"), shaped("count", "size"))},
+			resources{with(crd("pots.a.io", "v1beta1*"), shaped("size"))},
+			resources{with(crd("pots.a.io", "v1", "v1beta1*"), shaped("count", "size"))},
 			[]string{"preferred-version v1beta1>v1", "most-stable-version pots v1beta1>v1 [.size] [.count]", "version-added pots v1"}},
 		{"gaining scale is compatible",
-			resources{crd("pots.a.io", "v1*")}, resources{with(crd("pots.a.io", "v1*"), subresources("scale"))}, []string{"subresources pots v1 [scale]"}},
+			resources{crd("pots.a.io", "v1*")}, resources{with(crd("pots.a.io", "v1*"), subresources("scale"))},
+			[]string{"subresources pots v1 [scale]"}},
 		{"gaining status breaks those who write it with the object",
-			resources{crd("pots.a.io", "v1*")}, resources{with(crd("pots.a.io", "v1*"), subresources("status"))}, []string{"subresources pots v1 [status] !"}},
+			resources{crd("pots.a.io", "v1*")}, resources{with(crd("pots.a.io", "v1*"), subresources("status"))},
+			[]string{"subresources pots v1 [status] !"}},
 		{"losing a subresource breaks",
-			resources{with(crd("pots.a.io", "v1*"), subresources("scale"))}, resources{crd("pots.a.io", "v1*")}, []string{"subresources pots v1 [scale] !"}},
+			resources{with(crd("pots.a.io", "v1*"), subresources("scale"))}, resources{crd("pots.a.io", "v1*")},
+			[]string{"subresources pots v1 [scale] !"}},
 		{"losing a field selector breaks, and losing a column does not",
 			resources{with(crd("pots.a.io", "v1*"), func(r *snapshot.Resource) {
 				r.Versions[0].SelectableFields, r.Versions[0].Columns = []string{".spec.colour"}, []snapshot.Column{{Name: "Colour"}}
@@ -172,7 +180,8 @@ func TestCompareReleases(t *testing.T) {
 		want     []string
 	}{
 		{21, 22, []string{"release 1.21>1.22", "resource-moved ingresses extensions>networking.k8s.io use networking.k8s.io/v1 !"}},
-		{20, 21, []string{"most-stable-version cronjobs v1beta1>v1", "version-deprecated cronjobs v1beta1 use batch/v1", "preferred-version v1beta1>v1"}},
+		{20, 21, []string{"most-stable-version cronjobs v1beta1>v1", "version-deprecated cronjobs v1beta1 use batch/v1",
+			"preferred-version v1beta1>v1"}},
 		{24, 25, []string{"resource-removed podsecuritypolicies v1beta1> !"}},
 		{32, 33, []string{"version-deprecated endpoints v1"}},
 	} {
@@ -203,7 +212,8 @@ func TestAnOutageIsNeitherARemovalNorAnAddition(t *testing.T) {
 		{"going down", up, downAfter(up), []string{"unavailable v1"}},
 		{"coming back", downAfter(downAfter(up)), up, []string{"available v1"}},
 		{"down since the first observation", downAfter(downAfter(snapshot.Surface{})), up, []string{"available v1"}},
-		{"installed, and up only later", downAfter(surfaceOf(other)), up, []string{"available v1", "resource-added nodes >v1", "version-added nodes v1"}},
+		{"installed, and up only later", downAfter(surfaceOf(other)), up,
+			[]string{"available v1", "resource-added nodes >v1", "version-added nodes v1"}},
 	} {
 		if d := cmp.Diff(test.want, brief(t, test.from, test.to, nil)); d != "" {
 			t.Errorf("%s: %s", test.name, d)
@@ -286,7 +296,8 @@ func TestHazards(t *testing.T) {
 			func(r *snapshot.Resource) { r.Versions[1].Schema, r.CRD.Conversion = "b", "Webhook" }, nil},
 		"near the annotation's limit": {func(r *snapshot.Resource) { r.CRD.AppliedBytes = 260000 }, []string{"apply-size 2144"}},
 		"near etcd's limit": {
-			func(r *snapshot.Resource) { r.CRD.AppliedBytes, r.CRD.StoredBytes = 1500000, 1500000 }, []string{"etcd-size 72864", "apply-size -1237856"}},
+			func(r *snapshot.Resource) { r.CRD.AppliedBytes, r.CRD.StoredBytes = 1500000, 1500000 },
+			[]string{"etcd-size 72864", "apply-size -1237856"}},
 	} {
 		resource := crd("pots.a.io", "v1*", "v1beta1")
 		resource.Versions[0].Schema, resource.Versions[1].Schema = "a", "a"

@@ -35,7 +35,8 @@ func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Changes = append(result.Changes, setChanges(was.SelectableFields, is.SelectableFields, "no longer a field selector", "now a field selector")...)
+		selectors := setChanges(was.SelectableFields, is.SelectableFields, "no longer a field selector", "now a field selector")
+		result.Changes = append(result.Changes, selectors...)
 		add(Change{Type: Schema, Version: is.Name}, result)
 		add(Change{Type: PrinterColumns, Version: is.Name}, schema.Result{Changes: columns(was.Columns, is.Columns)})
 	}
@@ -82,12 +83,13 @@ func subresources(was, is snapshot.Version, custom bool) []schema.Change {
 	changes := setChanges(was.Subresources, is.Subresources, "subresource removed", "subresource added")
 	for i, change := range changes {
 		if custom && change.Path == "status" && !change.Breaking {
-			changes[i] = schema.Change{Path: "status", Detail: "subresource added: status sent with the object is now ignored", Breaking: true}
+			changes[i].Detail, changes[i].Breaking = "subresource added: status sent with the object is now ignored", true
 		}
 	}
 	if none := (snapshot.Scale{}); was.Scale != is.Scale && was.Scale != none && is.Scale != none {
 		gainedSelector := was.Scale == snapshot.Scale{SpecReplicas: is.Scale.SpecReplicas, StatusReplicas: is.Scale.StatusReplicas}
-		changes = append(changes, schema.Change{Path: "scale", Detail: scalePaths(was.Scale) + " -> " + scalePaths(is.Scale), Breaking: !gainedSelector})
+		detail := scalePaths(was.Scale) + " -> " + scalePaths(is.Scale)
+		changes = append(changes, schema.Change{Path: "scale", Detail: detail, Breaking: !gainedSelector})
 	}
 	return changes
 }
@@ -127,7 +129,8 @@ func columns(was, is []snapshot.Column) []schema.Change {
 		if !named(was, column.Name) {
 			changes = append(changes, schema.Change{Path: column.Name, Detail: "column added"})
 		} else if !slices.Contains(was, column) {
-			changes = append(changes, schema.Change{Path: column.Name, Detail: "column now shows " + column.JSONPath + " as " + column.Type})
+			detail := "column now shows " + column.JSONPath + " as " + column.Type
+			changes = append(changes, schema.Change{Path: column.Name, Detail: detail})
 		}
 	}
 	return changes

@@ -33,7 +33,8 @@ func Successor(from, to snapshot.Surface, id snapshot.ResourceID) *snapshot.Reso
 }
 
 func isTwin(old, candidate *snapshot.Resource) bool {
-	return candidate != nil && candidate.Group != old.Group && candidate.Name == old.Name && candidate.Kind == old.Kind && candidate.MostStable() != ""
+	return candidate != nil && candidate.Group != old.Group && candidate.Name == old.Name && candidate.Kind == old.Kind &&
+		candidate.MostStable() != ""
 }
 
 // groupMoved reports whether every resource of one group has a twin in the other.

@@ -77,7 +77,8 @@ func TestStepsLoadEachWantedSchemaOnce(t *testing.T) {
 		revise := func(r *snapshot.Resource) {
 			r.Versions[0].Schema, r.Versions[1].Schema = snapshot.Digest(fmt.Sprint(revision+1)), snapshot.Digest(fmt.Sprint(revision))
 		}
-		surfaces = append(surfaces, surfaceOf(with(crd("pots.a.io", "v1*", "v1beta1"), revise), with(crd("pans.a.io", "v1*", "v1beta1"), revise)))
+		surfaces = append(surfaces,
+			surfaceOf(with(crd("pots.a.io", "v1*", "v1beta1"), revise), with(crd("pans.a.io", "v1*", "v1beta1"), revise)))
 	}
 	var schemas fieldSchemas
 	steps, err := diff.Steps(surfaces, &schemas, func(id snapshot.ResourceID) bool { return id.Name == "pots" })

@@ -68,7 +68,8 @@ func TestDocumentationIsCountedByField(t *testing.T) {
 
 func TestTheRootIsAlwaysAResource(t *testing.T) {
 	bare := schema.Schema{JSON: parse(t, ``)}
-	spelled := schema.Schema{JSON: parse(t, `type: object, required: [metadata], properties: {apiVersion: {type: string}, metadata: {type: object}}`)}
+	spelled := schema.Schema{JSON: parse(t,
+		`type: object, required: [metadata], properties: {apiVersion: {type: string}, metadata: {type: object}}`)}
 	shortName := schema.Schema{JSON: parse(t, `properties: {metadata: {type: object, properties: {name: {type: string, maxLength: 9}}}}`)}
 	check(t, bare, spelled, 0)
 	check(t, spelled, bare, 0)
@@ -105,7 +106,8 @@ func TestARuleIsCompatibleOnlyIfANewFieldGuardsIt(t *testing.T) {
 		`!has(self.defaulted) || self.old > 0`:                false,
 	} {
 		from := field(t, `type: object, properties: {old: {}}`)
-		to := field(t, fmt.Sprintf(`type: object, properties: {old: {}, new: {}, defaulted: {default: 1}}, x-validations: [{rule: %q}]`, rule))
+		const ruled = `type: object, properties: {old: {}, new: {}, defaulted: {default: 1}}, x-validations: [{rule: %q}]`
+		to := field(t, fmt.Sprintf(ruled, rule))
 		result, err := schema.Compare(from, to)
 		got := slices.ContainsFunc(result.Changes, func(c schema.Change) bool { return c.Path == ".x" && !c.Breaking })
 		if err != nil || got != compatible {
@@ -128,7 +130,8 @@ func TestBadJSONIsRefused(t *testing.T) {
 		`{}}`:                       "not a complete JSON object",
 		`[]`:                        "not a complete JSON object",
 	} {
-		if _, err := schema.Compare(schema.Schema{}, schema.Schema{JSON: []byte(text)}); err == nil || !strings.Contains(err.Error(), "new schema: "+want) {
+		if _, err := schema.Compare(schema.Schema{}, schema.Schema{JSON: []byte(text)}); err == nil ||
+			!strings.Contains(err.Error(), "new schema: "+want) {
 			t.Errorf("%.20s: got %v, want %q", text, err, want)
 		}
 	}

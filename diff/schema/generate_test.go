@@ -147,7 +147,8 @@ func (d dice) editsByType(s *props) []func() {
 			func() { s.Not = maybe(d, d.branch()) },
 			func() {
 				s.Properties = nil
-				s.AdditionalProperties = maybe(d, v1.JSONSchemaPropsOrBool{Allows: d.flip()}, v1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(0))})
+				s.AdditionalProperties = maybe(d, v1.JSONSchemaPropsOrBool{Allows: d.flip()},
+					v1.JSONSchemaPropsOrBool{Allows: true, Schema: new(d.schema(0))})
 			},
 		}
 	}
@@ -160,7 +161,8 @@ func (d dice) branches(old []props) []props {
 
 func (d dice) branch() props {
 	has := func() props { return props{Required: []string{d.name()}} }
-	return pick(d, has(), has(), props{Not: new(has())}, props{Not: &props{AnyOf: []props{has(), has()}}}, props{MaxProperties: new(int64(1))})
+	return pick(d, has(), has(), props{Not: new(has())}, props{Not: &props{AnyOf: []props{has(), has()}}},
+		props{MaxProperties: new(int64(1))})
 }
 
 // value makes something of roughly the right shape, which the server may still refuse or prune.

@@ -67,7 +67,8 @@ func TestKnativeGainingSchemasBreaksInAFewLines(t *testing.T) {
 }
 
 func BenchmarkReleases(b *testing.B) {
-	for _, names := range [][2]string{{"istio-v1.15.0", "istio-v1.22.0"}, {"gateway-api-v0.6.0", "gateway-api-v0.8.0"}, {"gateway-api-v1.1.0", "gateway-api-v1.2.0"}} {
+	for _, names := range [][2]string{{"istio-v1.15.0", "istio-v1.22.0"}, {"gateway-api-v0.6.0", "gateway-api-v0.8.0"},
+		{"gateway-api-v1.1.0", "gateway-api-v1.2.0"}} {
 		from, to := release(b, names[0]), release(b, names[1])
 		b.Run(names[1], func(b *testing.B) {
 			for b.Loop() {

@@ -46,7 +46,8 @@ func serve(t *rapid.T, spec *props, keepsUnknown bool) *server {
 	crd := apiextensions.CustomResourceDefinition{
 		Spec: apiextensions.CustomResourceDefinitionSpec{
 			Group: "example.com", Scope: apiextensions.ClusterScoped, PreserveUnknownFields: new(false),
-			Names:      apiextensions.CustomResourceDefinitionNames{Plural: "things", Singular: "thing", Kind: "Thing", ListKind: "ThingList"},
+			Names: apiextensions.CustomResourceDefinitionNames{Plural: "things", Singular: "thing", Kind: "Thing",
+				ListKind: "ThingList"},
 			Versions:   []apiextensions.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true}},
 			Validation: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: &internal},
 		},
@@ -59,10 +60,12 @@ func serve(t *rapid.T, spec *props, keepsUnknown bool) *server {
 		return nil
 	}
 	var err error
-	if s.structure, err = structural.NewStructural(&internal); err != nil {
+	s.structure, err = structural.NewStructural(&internal)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if s.validator, _, err = validation.NewSchemaValidator(&internal); err != nil {
+	s.validator, _, err = validation.NewSchemaValidator(&internal)
+	if err != nil {
 		t.Fatal(err)
 	}
 	s.rules = cel.NewValidator(s.structure, true, celconfig.PerCallLimit)

@@ -96,13 +96,18 @@ func TestOneCRDHoweverSavedGivesOneSurface(t *testing.T) {
 		"with JSON's rarer escapes":  edit(t, compact, "😀", `\ud83d\ude00`, "k8s.io/v1", `k8s.io\/v1`),
 		"with other number forms":    edit(t, compact, `"default":1,`, `"default":1.0,`, "2.5", "25e-1"),
 		"with an empty list absent":  edit(t, clean, "              required: []\n", ""),
-		"with server defaults":       edit(t, clean, "kind: Widget", "kind: Widget, singular: widget, listKind: WidgetList", "  scope:", "  conversion: {strategy: None}\n  scope:"),
-		"twice":                      clean + "---\n" + compact,
-		"among other manifests":      "apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n---\n" + clean + "---\nreplicas: 3\n",
-		"beside a kustomize patch":   clean + "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\nspec: {conversion: {strategy: Webhook}}\n",
-		"in a List":                  `{"apiVersion":"v1","items":[` + compact + `],"kind":"List"}`,
-		"in a server's typed list":   `{"kind":"CustomResourceDefinitionList","apiVersion":"apiextensions.k8s.io/v1","items":[` + untyped + `]}`,
-		"in a large typed list":      `{"items":[` + strings.Repeat(untyped+",", wholeBytes/len(untyped)+1) + untyped + `],"kind":"CustomResourceDefinitionList","apiVersion":"apiextensions.k8s.io/v1"}`,
+		"with server defaults": edit(t, clean, "kind: Widget", "kind: Widget, singular: widget, listKind: WidgetList", "  scope:",
+			"  conversion: {strategy: None}\n  scope:"),
+		"twice":                 clean + "---\n" + compact,
+		"among other manifests": "apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n---\n" + clean + "---\nreplicas: 3\n",
+		"beside a kustomize patch": clean +
+			"---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n" +
+			"metadata: {name: widgets.example.com}\nspec: {conversion: {strategy: Webhook}}\n",
+		"in a List": `{"apiVersion":"v1","items":[` + compact + `],"kind":"List"}`,
+		"in a server's typed list": `{"kind":"CustomResourceDefinitionList","apiVersion":"apiextensions.k8s.io/v1","items":[` +
+			untyped + `]}`,
+		"in a large typed list": `{"items":[` + strings.Repeat(untyped+",", wholeBytes/len(untyped)+1) + untyped +
+			`],"kind":"CustomResourceDefinitionList","apiVersion":"apiextensions.k8s.io/v1"}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(want, mustObserve(t, text), sameDefinition); diff != "" {
@@ -150,9 +155,12 @@ func TestStoredVersionsCountOnlyInALiveDump(t *testing.T) {
 func TestInvalidCRDIsNamedWithItsVersionAndField(t *testing.T) {
 	const size = "version v1beta1: schema.openAPIV3Schema.properties[spec].properties[size]."
 	for name, c := range map[string]struct{ from, to, want string }{
-		"a bound is a string":        {"maximum: 1e3", "maximum: hunter2", "<stdin>:26: CRD widgets.example.com, version v1beta1: schema.openAPIV3Schema.properties.spec.properties.size.maximum: may not be this string"},
-		"a bound is infinite":        {"maximum: 1e3", "maximum: .inf", "size.maximum: may not be this number"},
-		"a fault is under a map":     {"{type: integer}\n    -", "{type: [hunter2]}\n    -", "limits.additionalProperties.type: may not be a list"},
+		"a bound is a string": {"maximum: 1e3", "maximum: hunter2",
+			"<stdin>:26: CRD widgets.example.com, version v1beta1: " +
+				"schema.openAPIV3Schema.properties.spec.properties.size.maximum: may not be this string"},
+		"a bound is infinite": {"maximum: 1e3", "maximum: .inf", "size.maximum: may not be this number"},
+		"a fault is under a map": {"{type: integer}\n    -", "{type: [hunter2]}\n    -",
+			"limits.additionalProperties.type: may not be a list"},
 		"a type is misspelt":         {"size: {type: integer", "size: {type: hunter2", size + "type: must be object"},
 		"a field has no type":        {"size: {type: integer,", "size: {", size + "type: required value"},
 		"a field is a reference":     {"size: {type: integer", "size: {$ref: hunter2", size + "$ref: is not supported"},
@@ -167,7 +175,8 @@ func TestInvalidCRDIsNamedWithItsVersionAndField(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := observeText(t, edit(t, sample(t, "widgets.yaml"), c.from, c.to))
-			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "CRD widgets.example.com") || strings.Contains(err.Error(), "hunter2") {
+			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "CRD widgets.example.com") ||
+				strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("got %v\nwant %s", err, c.want)
 			}
 		})

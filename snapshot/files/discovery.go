@@ -34,7 +34,8 @@ func takePart(d *Document) (part, bool, error) {
 	case d.Kind == "APIGroupDiscovery" && d.APIVersion.Group == apidiscovery.GroupName:
 		p.aggregated, fault = decode[apidiscovery.APIGroupDiscovery](d)
 	case legacy && d.Kind == "APIResourceList":
-		if p.resources, fault = decode[metav1.APIResourceList](d); fault == nil && p.resources.GroupVersion == "" {
+		p.resources, fault = decode[metav1.APIResourceList](d)
+		if fault == nil && p.resources.GroupVersion == "" {
 			fault = &fieldError{d.Line, "groupVersion", "is required"}
 		}
 	case legacy && (d.Kind == "APIGroupList" || d.Kind == "APIGroup" || d.Kind == "APIVersions"):
@@ -116,7 +117,8 @@ func (s discovery) add(p part) error {
 			// kubectl's cache spells the core group out in full, and /api does not.
 			bare = metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 		}
-		if err := s.put(fmt.Sprintf("the version list of group %q", group.Name), part{Place: p.Place, groups: []metav1.APIGroup{bare}}); err != nil {
+		what := fmt.Sprintf("the version list of group %q", group.Name)
+		if err := s.put(what, part{Place: p.Place, groups: []metav1.APIGroup{bare}}); err != nil {
 			return err
 		}
 	}
@@ -130,7 +132,8 @@ func (s discovery) put(what string, p part) error {
 		return nil
 	}
 	at := p.Place
-	if p.Place = first.Place; !reflect.DeepEqual(p, first) {
+	p.Place = first.Place
+	if !reflect.DeepEqual(p, first) {
 		return at.differs(what, first.Place)
 	}
 	return nil
@@ -148,7 +151,8 @@ func (s discovery) surface(crds []*snapshot.Resource) snapshot.Surface {
 		case p.aggregated != nil:
 			surface.AddAggregated(&apidiscovery.APIGroupDiscoveryList{Items: []apidiscovery.APIGroupDiscovery{*p.aggregated}})
 			for _, v := range p.aggregated.Versions {
-				described[snapshot.GroupVersion{Group: p.aggregated.Name, Version: v.Version}] = v.Freshness != apidiscovery.DiscoveryFreshnessStale
+				gv := snapshot.GroupVersion{Group: p.aggregated.Name, Version: v.Version}
+				described[gv] = v.Freshness != apidiscovery.DiscoveryFreshnessStale
 			}
 		case p.resources != nil:
 			lists = append(lists, p.resources)
@@ -158,7 +162,8 @@ func (s discovery) surface(crds []*snapshot.Resource) snapshot.Surface {
 	}
 	// Where no group list gave an order of preference, the most stable version comes first.
 	slices.SortStableFunc(lists, func(a, b *metav1.APIResourceList) int {
-		return snapshot.CompareVersions(snapshot.ParseGroupVersion(a.GroupVersion).Version, snapshot.ParseGroupVersion(b.GroupVersion).Version)
+		first, second := snapshot.ParseGroupVersion(a.GroupVersion), snapshot.ParseGroupVersion(b.GroupVersion)
+		return snapshot.CompareVersions(first.Version, second.Version)
 	})
 	for _, list := range lists {
 		surface.AddResources(list)
@@ -189,7 +194,8 @@ func unread(surface snapshot.Surface) []string {
 			if name == "" {
 				prefix = "/api/"
 			}
-			lines = append(lines, fmt.Sprintf("%s: the files do not list its resources; add the answer of kubectl get --raw %s%s", gv, prefix, gv))
+			const unlisted = "%s: the files do not list its resources; add the answer of kubectl get --raw %s%s"
+			lines = append(lines, fmt.Sprintf(unlisted, gv, prefix, gv))
 		}
 	}
 	return lines

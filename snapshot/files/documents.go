@@ -79,7 +79,8 @@ func withType(node *yaml.Node, apiVersion, kind string) *yaml.Node {
 	typed := *node
 	typed.Content = slices.Clone(node.Content)
 	for _, word := range []string{"apiVersion", apiVersion, "kind", kind} {
-		typed.Content = append(typed.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: word, Line: node.Line})
+		scalar := &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: word, Line: node.Line}
+		typed.Content = append(typed.Content, scalar)
 	}
 	return &typed
 }

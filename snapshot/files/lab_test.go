@@ -56,7 +56,7 @@ func startServer(t *testing.T, release string) rest.Interface {
 	config.APIPath, config.GroupVersion = "/apis", &v1.SchemeGroupVersion
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientFor(config)
-	if err = errors.Join(err, v1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(err, v1.AddToScheme(scheme)); err != nil {
 		t.Fatal(err)
 	}
 	return client
@@ -65,7 +65,7 @@ func startServer(t *testing.T, release string) rest.Interface {
 func compareWithServer(t *testing.T, client rest.Interface, path string) {
 	observation, err := Observe(t.Context(), []string{path}, nil)
 	text, readErr := os.ReadFile(path)
-	if err = errors.Join(err, readErr); err != nil {
+	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}
 	served := snapshot.NewSurface()
@@ -80,7 +80,8 @@ func compareWithServer(t *testing.T, client rest.Interface, path string) {
 			continue
 		}
 		body, _ := object.MarshalJSON()
-		create := client.Post().AbsPath("apis", object.GetAPIVersion(), "customresourcedefinitions").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)
+		create := client.Post().AbsPath("apis", object.GetAPIVersion(), "customresourcedefinitions").SetHeader("Content-Type",
+			runtime.ContentTypeJSON).Body(body)
 		// Releases share names, so the answer of a dry run stands in, except where the version asked for differs.
 		answer := create
 		if strings.HasSuffix(object.GetAPIVersion(), "/v1") {

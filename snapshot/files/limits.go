@@ -21,9 +21,11 @@ const (
 
 var (
 	errFileSize   = fmt.Errorf("over the limit of %d MiB for a file; split it", maxFileBytes>>20)
-	errObjectSize = fmt.Errorf("over the limit of %d MiB or %d keys and items for an object; put each object in a document of its own", maxObjectBytes>>20, maxMarks)
-	errDepth      = fmt.Errorf("nested past the limit of %d levels; flatten it", maxDepth)
-	errExpanded   = fmt.Errorf("over the limit of %d MiB or %d values for an object, with any aliases expanded; make it smaller", maxObjectBytes>>20, maxValues)
+	errObjectSize = fmt.Errorf("over the limit of %d MiB or %d keys and items for an object; put each object in a document of its own",
+		maxObjectBytes>>20, maxMarks)
+	errDepth    = fmt.Errorf("nested past the limit of %d levels; flatten it", maxDepth)
+	errExpanded = fmt.Errorf("over the limit of %d MiB or %d values for an object, with any aliases expanded; make it smaller",
+		maxObjectBytes>>20, maxValues)
 )
 
 // marks counts the punctuation that can open a value. A parsed value takes some 200 bytes

@@ -17,7 +17,7 @@ import (
 func Observe(ctx context.Context, paths []string, stdin io.Reader) (snapshot.Observation, error) {
 	options := Options{Stdin: stdin, Strict: true, Wanted: "CRD or discovery document"}
 	found, err := Read(ctx, paths, options, takePart)
-	if err = cmp.Or(err, FirstOf(found.Problems)); err != nil {
+	if err := cmp.Or(err, FirstOf(found.Problems)); err != nil {
 		return snapshot.Observation{}, err
 	}
 	crds, saved := CRDSet{Schemas: snapshot.Schemas{}}, discovery{}
@@ -32,7 +32,8 @@ func Observe(ctx context.Context, paths []string, stdin io.Reader) (snapshot.Obs
 	}
 	surface := saved.surface(crds.Resources)
 	if len(surface.Groups)+len(surface.Resources) == 0 {
-		return snapshot.Observation{}, fmt.Errorf("%s names no API; add CRDs, or the answers of kubectl get --raw /api and /apis", found.Items[0].File)
+		const noAPI = "%s names no API; add CRDs, or the answers of kubectl get --raw /api and /apis"
+		return snapshot.Observation{}, fmt.Errorf(noAPI, found.Items[0].File)
 	}
 	return snapshot.Observation{
 		Cluster: snapshot.Cluster{Files: true},

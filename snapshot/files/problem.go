@@ -68,6 +68,8 @@ func (p piece) explain(err error) Problem {
 	return at.problem("%v", err)
 }
 
+var templateSigns = []string{": {{", ".Values", ".Release", "include ", "toYaml "}
+
 // templateMarker returns the line of a template action, or zero. Valid manifests hold braces
 // too, in their strings, so a line counts only if it is next to the fault or shows more.
 func (p piece) templateMarker(fault int) int {
@@ -75,7 +77,7 @@ func (p piece) templateMarker(fault int) int {
 	for line := range bytes.Lines(p.text) {
 		has := func(sign string) bool { return bytes.Contains(line, []byte(sign)) }
 		near := number >= fault-1 && number <= fault+1
-		if (has("{{") || has("{%")) && (near || line[0] == '{' || slices.ContainsFunc([]string{": {{", ".Values", ".Release", "include ", "toYaml "}, has)) {
+		if (has("{{") || has("{%")) && (near || line[0] == '{' || slices.ContainsFunc(templateSigns, has)) {
 			return number
 		}
 		number++
@@ -95,7 +97,8 @@ func abridge(problems []Problem) []Problem {
 		return problems
 	}
 	next := problems[maxProblems]
-	return append(problems[:maxProblems], Place{next.File, next.Line}.problem("%d more problems from here on; mend the file", len(problems)-maxProblems))
+	rest := Place{next.File, next.Line}.problem("%d more problems from here on; mend the file", len(problems)-maxProblems)
+	return append(problems[:maxProblems], rest)
 }
 
 // FirstOf returns an error that gives the first problem and counts the rest, or nil if there is none.
@@ -134,7 +137,8 @@ func (p piece) resemblesObject() bool {
 			margin = len(line) - len(content)
 		}
 		// One stray space is a typing error; two make a nested key, as in a chart's values.
-		if key = bytes.Trim(key, `"' `); len(line)-len(content) <= margin+1 && slices.Contains(objectKeys, string(key)) {
+		key = bytes.Trim(key, `"' `)
+		if len(line)-len(content) <= margin+1 && slices.Contains(objectKeys, string(key)) {
 			keys[string(key)] = true
 		}
 	}

@@ -46,7 +46,8 @@ func walk(path string, exclude []string) (found []source, plain bool, err error)
 		w.root = path
 		w.enter(filepath.Clean(path), realPath(path))
 	case err == nil:
-		if path = filepath.Clean(path); !w.excludes(path) {
+		path = filepath.Clean(path)
+		if !w.excludes(path) {
 			w.found = []source{{name: path, resolved: realPath(path)}}
 		}
 		plain = true
@@ -99,7 +100,8 @@ func (w *walker) visit(name, resolved string, mode fs.FileMode) {
 	var err error
 	if mode&fs.ModeSymlink != 0 {
 		var target fs.FileInfo
-		if target, err = os.Stat(name); err == nil {
+		target, err = os.Stat(name)
+		if err == nil {
 			mode = target.Mode()
 		}
 		resolved = realPath(name)

@@ -29,11 +29,13 @@ func TestLives(t *testing.T) {
 		{"a create-only resource counts", "authentication.k8s.io/v1beta1", "TokenReview", "tokenreviews", 4, 19, 22, true},
 		{"an alpha goes with its type, ahead of its plan", "resource.k8s.io/v1alpha3", "DeviceClass", "deviceclasses", 31, 0, 34, false},
 		{"an alpha can go before its type", "rbac.authorization.k8s.io/v1alpha1", "Role", "roles", 16, 0, 23, false},
-		{"a plural kind gains no ending", "resource.k8s.io/v1alpha2", "ResourceClassParameters", "resourceclassparameters", 30, 0, 31, false},
+		{"a plural kind gains no ending", "resource.k8s.io/v1alpha2", "ResourceClassParameters", "resourceclassparameters", 30, 0,
+			31, false},
 		{"a beta after 1.24 is off", "networking.k8s.io/v1beta1", "ServiceCIDR", "servicecidrs", 31, 34, 37, false},
 		{"flow control's last beta was on", "flowcontrol.apiserver.k8s.io/v1beta3", "FlowSchema", "flowschemas", 26, 29, 32, true},
 		{"the newest plan stands", "certificates.k8s.io/v1beta1", "ClusterTrustBundle", "clustertrustbundles", 33, 37, 40, false},
-		{"CRDs come from their own module", "apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", "customresourcedefinitions", 7, 16, 22, true},
+		{"CRDs come from their own module", "apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", "customresourcedefinitions",
+			7, 16, 22, true},
 		{"APIServices come from their own module", "apiregistration.k8s.io/v1beta1", "APIService", "apiservices", 7, 19, 22, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -97,7 +99,8 @@ func TestEveryEntryIsFoundAndConsistent(t *testing.T) {
 		if byPlural != entry || byKind != entry {
 			t.Errorf("%s is found as %#v and %#v", entry.API, byPlural, byKind)
 		}
-		if !entry.ServedAt(entry.Introduced) || entry.Introduced > lifecycle.Newest || entry.Deprecated != 0 && !entry.ServedAt(entry.Deprecated) {
+		if !entry.ServedAt(entry.Introduced) || entry.Introduced > lifecycle.Newest || entry.Deprecated != 0 &&
+			!entry.ServedAt(entry.Deprecated) {
 			t.Errorf("dates are out of order: %#v", entry)
 		}
 		outlives := func(next lifecycle.Entry) bool { return next.Kind == entry.Kind && next.ServedAt(entry.Removed) }

@@ -42,15 +42,21 @@ func TestProject(t *testing.T) {
 		// want is the versions left to both the resource and its group, or the resource alone if wantGroup is set.
 		want, wantGroup []string
 	}{
-		{name: "a GA version arrives and is preferred", from: 20, to: 21, now: api(batch, "v1beta1", "cronjobs"), want: []string{"v1", "v1beta1"}},
-		{name: "a removed version goes, across several releases", from: 20, to: 30, now: api(batch, "v1beta1", "cronjobs"), want: []string{"v1"}},
+		{name: "a GA version arrives and is preferred", from: 20, to: 21, now: api(batch, "v1beta1", "cronjobs"),
+			want: []string{"v1", "v1beta1"}},
+		{name: "a removed version goes, across several releases", from: 20, to: 30, now: api(batch, "v1beta1", "cronjobs"),
+			want: []string{"v1"}},
 		{name: "a group goes with its last resource", from: 21, to: 22, now: api("extensions", "v1beta1", "ingresses")},
-		{name: "a resource goes and its group stays", from: 20, to: 25, now: api("policy", "v1beta1", "podsecuritypolicies"), wantGroup: []string{"v1"}},
+		{name: "a resource goes and its group stays", from: 20, to: 25, now: api("policy", "v1beta1", "podsecuritypolicies"),
+			wantGroup: []string{"v1"}},
 		{name: "a version that is switched off stays off", from: 22, to: 23, now: api(batch, "v1", "cronjobs"), want: []string{"v1"}},
-		{name: "switching one beta on does not switch the next on", from: 32, to: 33, now: api(dra, "v1beta1", "deviceclasses"), want: []string{"v1beta1"}},
+		{name: "switching one beta on does not switch the next on", from: 32, to: 33, now: api(dra, "v1beta1", "deviceclasses"),
+			want: []string{"v1beta1"}},
 		{name: "an aggregated API stays", from: 20, to: 34, now: api("metrics.k8s.io", "v1beta1", "pods"), want: []string{"v1beta1"}},
-		{name: "a version served ahead of the table stays", from: 29, to: 30, now: api(network, "v1beta1", "servicecidrs"), want: []string{"v1beta1"}},
-		{name: "a rollback loses the new and regains the old", from: 25, to: 20, now: api(batch, "v1", "cronjobs"), want: []string{"v1beta1"}},
+		{name: "a version served ahead of the table stays", from: 29, to: 30, now: api(network, "v1beta1", "servicecidrs"),
+			want: []string{"v1beta1"}},
+		{name: "a rollback loses the new and regains the old", from: 25, to: 20, now: api(batch, "v1", "cronjobs"),
+			want: []string{"v1beta1"}},
 		{name: "a planned removal applies past the newest release", from: 37, to: 38, now: api(dra, "v1beta1", "deviceclasses")},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -108,7 +114,8 @@ func TestProjectionsServeOnlyWhatTheTargetCanAndLeaveTodayAlone(t *testing.T) {
 					slices.SortFunc(groups[entry.Group], snapshot.CompareVersions)
 				}
 			}
-			if !maps.EqualFunc(groups, future.Groups, func(want []string, g snapshot.Group) bool { return slices.Equal(want, g.Versions) }) {
+			if !maps.EqualFunc(groups, future.Groups,
+				func(want []string, g snapshot.Group) bool { return slices.Equal(want, g.Versions) }) {
 				t.Fatalf("%s to %s: groups are %v, want %v", from, to, future.Groups, groups)
 			}
 		}

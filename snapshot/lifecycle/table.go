@@ -8,205 +8,814 @@ import "recorder/snapshot"
 const Newest snapshot.Minor = 37
 
 var table = [...]Entry{
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "bindings"}, Kind: "Binding", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "componentstatuses"}, Kind: "ComponentStatus", Introduced: 1, Deprecated: 19, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "configmaps"}, Kind: "ConfigMap", Namespaced: true, Introduced: 2, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "endpoints"}, Kind: "Endpoints", Namespaced: true, Introduced: 1, Deprecated: 33, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "events"}, Kind: "Event", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "limitranges"}, Kind: "LimitRange", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "namespaces"}, Kind: "Namespace", Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "nodes"}, Kind: "Node", Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "persistentvolumeclaims"}, Kind: "PersistentVolumeClaim", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "persistentvolumes"}, Kind: "PersistentVolume", Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "pods"}, Kind: "Pod", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "podtemplates"}, Kind: "PodTemplate", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "replicationcontrollers"}, Kind: "ReplicationController", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "resourcequotas"}, Kind: "ResourceQuota", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "secrets"}, Kind: "Secret", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "serviceaccounts"}, Kind: "ServiceAccount", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "", Version: "v1", Resource: "services"}, Kind: "Service", Namespaced: true, Introduced: 1, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingadmissionpolicies"}, Kind: "MutatingAdmissionPolicy", Introduced: 36, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingadmissionpolicies"}, Kind: "MutatingAdmissionPolicy", Introduced: 34, Deprecated: 37, Removed: 40},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicies"}, Kind: "MutatingAdmissionPolicy", Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingadmissionpolicybindings"}, Kind: "MutatingAdmissionPolicyBinding", Introduced: 36, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingadmissionpolicybindings"}, Kind: "MutatingAdmissionPolicyBinding", Introduced: 34, Deprecated: 37, Removed: 40},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicybindings"}, Kind: "MutatingAdmissionPolicyBinding", Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"}, Kind: "MutatingWebhookConfiguration", Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingwebhookconfigurations"}, Kind: "MutatingWebhookConfiguration", Introduced: 9, Deprecated: 16, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicies"}, Kind: "ValidatingAdmissionPolicy", Introduced: 30, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingadmissionpolicies"}, Kind: "ValidatingAdmissionPolicy", Introduced: 28, Deprecated: 31, Removed: 34},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "validatingadmissionpolicies"}, Kind: "ValidatingAdmissionPolicy", Introduced: 26, Deprecated: 29, Removed: 32},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicybindings"}, Kind: "ValidatingAdmissionPolicyBinding", Introduced: 30, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingadmissionpolicybindings"}, Kind: "ValidatingAdmissionPolicyBinding", Introduced: 28, Deprecated: 31, Removed: 34},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "validatingadmissionpolicybindings"}, Kind: "ValidatingAdmissionPolicyBinding", Introduced: 26, Deprecated: 29, Removed: 32},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}, Kind: "ValidatingWebhookConfiguration", Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingwebhookconfigurations"}, Kind: "ValidatingWebhookConfiguration", Introduced: 9, Deprecated: 16, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}, Kind: "CustomResourceDefinition", Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apiextensions.k8s.io", Version: "v1beta1", Resource: "customresourcedefinitions"}, Kind: "CustomResourceDefinition", Introduced: 7, Deprecated: 16, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}, Kind: "APIService", Introduced: 10, ByDefault: true},
-	{API: snapshot.API{Group: "apiregistration.k8s.io", Version: "v1beta1", Resource: "apiservices"}, Kind: "APIService", Introduced: 7, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1", Resource: "controllerrevisions"}, Kind: "ControllerRevision", Namespaced: true, Introduced: 9, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta2", Resource: "controllerrevisions"}, Kind: "ControllerRevision", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta1", Resource: "controllerrevisions"}, Kind: "ControllerRevision", Namespaced: true, Introduced: 7, Deprecated: 8, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1", Resource: "daemonsets"}, Kind: "DaemonSet", Namespaced: true, Introduced: 9, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta2", Resource: "daemonsets"}, Kind: "DaemonSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1", Resource: "deployments"}, Kind: "Deployment", Namespaced: true, Introduced: 9, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta2", Resource: "deployments"}, Kind: "Deployment", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta1", Resource: "deployments"}, Kind: "Deployment", Namespaced: true, Introduced: 6, Deprecated: 8, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1", Resource: "replicasets"}, Kind: "ReplicaSet", Namespaced: true, Introduced: 9, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta2", Resource: "replicasets"}, Kind: "ReplicaSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1", Resource: "statefulsets"}, Kind: "StatefulSet", Namespaced: true, Introduced: 9, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta2", Resource: "statefulsets"}, Kind: "StatefulSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "apps", Version: "v1beta1", Resource: "statefulsets"}, Kind: "StatefulSet", Namespaced: true, Introduced: 5, Deprecated: 8, Removed: 16, ByDefault: true},
-	{API: snapshot.API{Group: "auditregistration.k8s.io", Version: "v1alpha1", Resource: "auditsinks"}, Kind: "AuditSink", Introduced: 16, Removed: 19},
-	{API: snapshot.API{Group: "authentication.k8s.io", Version: "v1", Resource: "selfsubjectreviews"}, Kind: "SelfSubjectReview", Introduced: 28, ByDefault: true},
-	{API: snapshot.API{Group: "authentication.k8s.io", Version: "v1beta1", Resource: "selfsubjectreviews"}, Kind: "SelfSubjectReview", Introduced: 27, Deprecated: 30, Removed: 33},
-	{API: snapshot.API{Group: "authentication.k8s.io", Version: "v1alpha1", Resource: "selfsubjectreviews"}, Kind: "SelfSubjectReview", Introduced: 26, Deprecated: 29, Removed: 32},
-	{API: snapshot.API{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}, Kind: "TokenReview", Introduced: 6, ByDefault: true},
-	{API: snapshot.API{Group: "authentication.k8s.io", Version: "v1beta1", Resource: "tokenreviews"}, Kind: "TokenReview", Introduced: 4, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "localsubjectaccessreviews"}, Kind: "LocalSubjectAccessReview", Namespaced: true, Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "localsubjectaccessreviews"}, Kind: "LocalSubjectAccessReview", Namespaced: true, Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectaccessreviews"}, Kind: "SelfSubjectAccessReview", Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "selfsubjectaccessreviews"}, Kind: "SelfSubjectAccessReview", Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectrulesreviews"}, Kind: "SelfSubjectRulesReview", Introduced: 16, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "selfsubjectrulesreviews"}, Kind: "SelfSubjectRulesReview", Introduced: 8, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}, Kind: "SubjectAccessReview", Introduced: 6, ByDefault: true},
-	{API: snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "subjectaccessreviews"}, Kind: "SubjectAccessReview", Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"}, Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 23, ByDefault: true},
-	{API: snapshot.API{Group: "autoscaling", Version: "v1", Resource: "horizontalpodautoscalers"}, Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 2, ByDefault: true},
-	{API: snapshot.API{Group: "autoscaling", Version: "v2beta2", Resource: "horizontalpodautoscalers"}, Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 12, Deprecated: 23, Removed: 26, ByDefault: true},
-	{API: snapshot.API{Group: "autoscaling", Version: "v2beta1", Resource: "horizontalpodautoscalers"}, Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 8, Deprecated: 22, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "batch", Version: "v1", Resource: "cronjobs"}, Kind: "CronJob", Namespaced: true, Introduced: 21, ByDefault: true},
-	{API: snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"}, Kind: "CronJob", Namespaced: true, Introduced: 8, Deprecated: 21, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "batch", Version: "v2alpha1", Resource: "cronjobs"}, Kind: "CronJob", Namespaced: true, Introduced: 16, Removed: 21},
-	{API: snapshot.API{Group: "batch", Version: "v1", Resource: "jobs"}, Kind: "Job", Namespaced: true, Introduced: 2, ByDefault: true},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "certificatesigningrequests"}, Kind: "CertificateSigningRequest", Introduced: 19, ByDefault: true},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "certificatesigningrequests"}, Kind: "CertificateSigningRequest", Introduced: 12, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "clustertrustbundles"}, Kind: "ClusterTrustBundle", Introduced: 37, ByDefault: true},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "clustertrustbundles"}, Kind: "ClusterTrustBundle", Introduced: 33, Deprecated: 37, Removed: 40},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1alpha1", Resource: "clustertrustbundles"}, Kind: "ClusterTrustBundle", Introduced: 27, Deprecated: 34, Removed: 37},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "podcertificaterequests"}, Kind: "PodCertificateRequest", Namespaced: true, Introduced: 37, ByDefault: true},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "podcertificaterequests"}, Kind: "PodCertificateRequest", Namespaced: true, Introduced: 35, Deprecated: 37, Removed: 40},
-	{API: snapshot.API{Group: "certificates.k8s.io", Version: "v1alpha1", Resource: "podcertificaterequests"}, Kind: "PodCertificateRequest", Namespaced: true, Introduced: 34, Removed: 35},
-	{API: snapshot.API{Group: "coordination.k8s.io", Version: "v1beta1", Resource: "leasecandidates"}, Kind: "LeaseCandidate", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha2", Resource: "leasecandidates"}, Kind: "LeaseCandidate", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha1", Resource: "leasecandidates"}, Kind: "LeaseCandidate", Namespaced: true, Introduced: 31, Removed: 32},
-	{API: snapshot.API{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}, Kind: "Lease", Namespaced: true, Introduced: 14, ByDefault: true},
-	{API: snapshot.API{Group: "coordination.k8s.io", Version: "v1beta1", Resource: "leases"}, Kind: "Lease", Namespaced: true, Introduced: 12, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}, Kind: "EndpointSlice", Namespaced: true, Introduced: 21, ByDefault: true},
-	{API: snapshot.API{Group: "discovery.k8s.io", Version: "v1beta1", Resource: "endpointslices"}, Kind: "EndpointSlice", Namespaced: true, Introduced: 17, Deprecated: 21, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "discovery.k8s.io", Version: "v1alpha1", Resource: "endpointslices"}, Kind: "EndpointSlice", Namespaced: true, Introduced: 16, Removed: 17},
-	{API: snapshot.API{Group: "events.k8s.io", Version: "v1", Resource: "events"}, Kind: "Event", Namespaced: true, Introduced: 19, ByDefault: true},
-	{API: snapshot.API{Group: "events.k8s.io", Version: "v1beta1", Resource: "events"}, Kind: "Event", Namespaced: true, Introduced: 8, Deprecated: 22, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "daemonsets"}, Kind: "DaemonSet", Namespaced: true, Introduced: 1, Deprecated: 8, Removed: 16, ByDefault: true, Successor: snapshot.ResourceID{Group: "apps", Name: "daemonsets"}},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "deployments"}, Kind: "Deployment", Namespaced: true, Introduced: 1, Deprecated: 8, Removed: 16, ByDefault: true, Successor: snapshot.ResourceID{Group: "apps", Name: "deployments"}},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "ingresses"}, Kind: "Ingress", Namespaced: true, Introduced: 1, Deprecated: 14, Removed: 22, ByDefault: true, Successor: snapshot.ResourceID{Group: "networking.k8s.io", Name: "ingresses"}},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "networkpolicies"}, Kind: "NetworkPolicy", Namespaced: true, Introduced: 3, Deprecated: 9, Removed: 16, ByDefault: true, Successor: snapshot.ResourceID{Group: "networking.k8s.io", Name: "networkpolicies"}},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "podsecuritypolicies"}, Kind: "PodSecurityPolicy", Introduced: 2, Deprecated: 11, Removed: 16, ByDefault: true, Successor: snapshot.ResourceID{Group: "policy", Name: "podsecuritypolicies"}},
-	{API: snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "replicasets"}, Kind: "ReplicaSet", Namespaced: true, Introduced: 2, Deprecated: 8, Removed: 16, ByDefault: true, Successor: snapshot.ResourceID{Group: "apps", Name: "replicasets"}},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1", Resource: "flowschemas"}, Kind: "FlowSchema", Introduced: 29, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta3", Resource: "flowschemas"}, Kind: "FlowSchema", Introduced: 26, Deprecated: 29, Removed: 32, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta2", Resource: "flowschemas"}, Kind: "FlowSchema", Introduced: 23, Deprecated: 26, Removed: 29, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta1", Resource: "flowschemas"}, Kind: "FlowSchema", Introduced: 20, Deprecated: 23, Removed: 26, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1alpha1", Resource: "flowschemas"}, Kind: "FlowSchema", Introduced: 18, Deprecated: 20, Removed: 21},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1", Resource: "prioritylevelconfigurations"}, Kind: "PriorityLevelConfiguration", Introduced: 29, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta3", Resource: "prioritylevelconfigurations"}, Kind: "PriorityLevelConfiguration", Introduced: 26, Deprecated: 29, Removed: 32, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta2", Resource: "prioritylevelconfigurations"}, Kind: "PriorityLevelConfiguration", Introduced: 23, Deprecated: 26, Removed: 29, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta1", Resource: "prioritylevelconfigurations"}, Kind: "PriorityLevelConfiguration", Introduced: 20, Deprecated: 23, Removed: 26, ByDefault: true},
-	{API: snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1alpha1", Resource: "prioritylevelconfigurations"}, Kind: "PriorityLevelConfiguration", Introduced: 18, Deprecated: 20, Removed: 21},
-	{API: snapshot.API{Group: "internal.apiserver.k8s.io", Version: "v1alpha1", Resource: "storageversions"}, Kind: "StorageVersion", Introduced: 20},
-	{API: snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictionrequests"}, Kind: "EvictionRequest", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43},
-	{API: snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictions"}, Kind: "Eviction", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "clustercidrs"}, Kind: "ClusterCIDR", Introduced: 25, Deprecated: 28, Removed: 29},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ingressclasses"}, Kind: "IngressClass", Introduced: 19, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ingressclasses"}, Kind: "IngressClass", Introduced: 18, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"}, Kind: "Ingress", Namespaced: true, Introduced: 19, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ingresses"}, Kind: "Ingress", Namespaced: true, Introduced: 14, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ipaddresses"}, Kind: "IPAddress", Introduced: 33, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ipaddresses"}, Kind: "IPAddress", Introduced: 31, Deprecated: 34, Removed: 37},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "ipaddresses"}, Kind: "IPAddress", Introduced: 27, Deprecated: 30, Removed: 31},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "networkpolicies"}, Kind: "NetworkPolicy", Namespaced: true, Introduced: 7, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "servicecidrs"}, Kind: "ServiceCIDR", Introduced: 33, ByDefault: true},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "servicecidrs"}, Kind: "ServiceCIDR", Introduced: 31, Deprecated: 34, Removed: 37},
-	{API: snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "servicecidrs"}, Kind: "ServiceCIDR", Introduced: 29, Deprecated: 30, Removed: 31},
-	{API: snapshot.API{Group: "node.k8s.io", Version: "v1", Resource: "runtimeclasses"}, Kind: "RuntimeClass", Introduced: 20, ByDefault: true},
-	{API: snapshot.API{Group: "node.k8s.io", Version: "v1beta1", Resource: "runtimeclasses"}, Kind: "RuntimeClass", Introduced: 13, Deprecated: 22, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "node.k8s.io", Version: "v1alpha1", Resource: "runtimeclasses"}, Kind: "RuntimeClass", Introduced: 16, Removed: 24},
-	{API: snapshot.API{Group: "policy", Version: "v1", Resource: "poddisruptionbudgets"}, Kind: "PodDisruptionBudget", Namespaced: true, Introduced: 21, ByDefault: true},
-	{API: snapshot.API{Group: "policy", Version: "v1beta1", Resource: "poddisruptionbudgets"}, Kind: "PodDisruptionBudget", Namespaced: true, Introduced: 5, Deprecated: 21, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "policy", Version: "v1beta1", Resource: "podsecuritypolicies"}, Kind: "PodSecurityPolicy", Introduced: 10, Deprecated: 21, Removed: 25, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterrolebindings"}, Kind: "ClusterRoleBinding", Introduced: 8, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "clusterrolebindings"}, Kind: "ClusterRoleBinding", Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "clusterrolebindings"}, Kind: "ClusterRoleBinding", Introduced: 16, Removed: 23},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterroles"}, Kind: "ClusterRole", Introduced: 8, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "clusterroles"}, Kind: "ClusterRole", Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "clusterroles"}, Kind: "ClusterRole", Introduced: 16, Removed: 23},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "rolebindings"}, Kind: "RoleBinding", Namespaced: true, Introduced: 8, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "rolebindings"}, Kind: "RoleBinding", Namespaced: true, Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "rolebindings"}, Kind: "RoleBinding", Namespaced: true, Introduced: 16, Removed: 23},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "roles"}, Kind: "Role", Namespaced: true, Introduced: 8, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "roles"}, Kind: "Role", Namespaced: true, Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "roles"}, Kind: "Role", Namespaced: true, Introduced: 16, Removed: 23},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "deviceclasses"}, Kind: "DeviceClass", Introduced: 34, ByDefault: true},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "deviceclasses"}, Kind: "DeviceClass", Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "deviceclasses"}, Kind: "DeviceClass", Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "deviceclasses"}, Kind: "DeviceClass", Introduced: 31, Removed: 34},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "devicetaintrules"}, Kind: "DeviceTaintRule", Introduced: 37, ByDefault: true},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "devicetaintrules"}, Kind: "DeviceTaintRule", Introduced: 36, Deprecated: 39, Removed: 42},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "devicetaintrules"}, Kind: "DeviceTaintRule", Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "podschedulingcontexts"}, Kind: "PodSchedulingContext", Namespaced: true, Introduced: 31, Removed: 32},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "podschedulingcontexts"}, Kind: "PodSchedulingContext", Namespaced: true, Introduced: 27, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "podschedulings"}, Kind: "PodScheduling", Namespaced: true, Introduced: 26, Removed: 27},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaimparameters"}, Kind: "ResourceClaimParameters", Namespaced: true, Introduced: 30, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 34, ByDefault: true},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 31, Removed: 34},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 27, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclaims"}, Kind: "ResourceClaim", Namespaced: true, Introduced: 26, Removed: 27},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 34, ByDefault: true},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 31, Removed: 34},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 27, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclaimtemplates"}, Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 26, Removed: 27},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclasses"}, Kind: "ResourceClass", Introduced: 27, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclasses"}, Kind: "ResourceClass", Introduced: 26, Removed: 27},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclassparameters"}, Kind: "ResourceClassParameters", Namespaced: true, Introduced: 30, Removed: 31},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourcepoolstatusrequests"}, Kind: "ResourcePoolStatusRequest", Introduced: 36, Deprecated: 39, Removed: 42},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceslices"}, Kind: "ResourceSlice", Introduced: 34, ByDefault: true},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceslices"}, Kind: "ResourceSlice", Introduced: 33, Deprecated: 36, Removed: 39},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceslices"}, Kind: "ResourceSlice", Introduced: 32, Deprecated: 35, Removed: 38},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceslices"}, Kind: "ResourceSlice", Introduced: 31, Removed: 34},
-	{API: snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceslices"}, Kind: "ResourceSlice", Introduced: 30, Removed: 31},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "compositepodgroups"}, Kind: "CompositePodGroup", Namespaced: true, Introduced: 37},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "podgroups"}, Kind: "PodGroup", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "podgroups"}, Kind: "PodGroup", Namespaced: true, Introduced: 37},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha2", Resource: "podgroups"}, Kind: "PodGroup", Namespaced: true, Introduced: 36, Removed: 37},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1", Resource: "priorityclasses"}, Kind: "PriorityClass", Introduced: 14, ByDefault: true},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "priorityclasses"}, Kind: "PriorityClass", Introduced: 11, Deprecated: 14, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha1", Resource: "priorityclasses"}, Kind: "PriorityClass", Introduced: 16, Removed: 23},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "workloads"}, Kind: "Workload", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "workloads"}, Kind: "Workload", Namespaced: true, Introduced: 37},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha2", Resource: "workloads"}, Kind: "Workload", Namespaced: true, Introduced: 36, Removed: 37},
-	{API: snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha1", Resource: "workloads"}, Kind: "Workload", Namespaced: true, Introduced: 35, Removed: 36},
-	{API: snapshot.API{Group: "settings.k8s.io", Version: "v1alpha1", Resource: "podpresets"}, Kind: "PodPreset", Namespaced: true, Introduced: 16, Removed: 20},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csidrivers"}, Kind: "CSIDriver", Introduced: 18, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csidrivers"}, Kind: "CSIDriver", Introduced: 14, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csinodes"}, Kind: "CSINode", Introduced: 17, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csinodes"}, Kind: "CSINode", Introduced: 14, Deprecated: 17, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csistoragecapacities"}, Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 24, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csistoragecapacities"}, Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 21, Deprecated: 24, Removed: 27, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "csistoragecapacities"}, Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 19, Deprecated: 21, Removed: 24},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "storageclasses"}, Kind: "StorageClass", Introduced: 6, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "storageclasses"}, Kind: "StorageClass", Introduced: 4, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "volumeattachments"}, Kind: "VolumeAttachment", Introduced: 13, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "volumeattachments"}, Kind: "VolumeAttachment", Introduced: 10, Deprecated: 19, Removed: 22, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "volumeattachments"}, Kind: "VolumeAttachment", Introduced: 9, Deprecated: 21, Removed: 23},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "volumeattributesclasses"}, Kind: "VolumeAttributesClass", Introduced: 34, ByDefault: true},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "volumeattributesclasses"}, Kind: "VolumeAttributesClass", Introduced: 31, Deprecated: 34, Removed: 37},
-	{API: snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "volumeattributesclasses"}, Kind: "VolumeAttributesClass", Introduced: 29, Deprecated: 32, Removed: 35},
-	{API: snapshot.API{Group: "storagemigration.k8s.io", Version: "v1", Resource: "storageversionmigrations"}, Kind: "StorageVersionMigration", Introduced: 37, ByDefault: true},
-	{API: snapshot.API{Group: "storagemigration.k8s.io", Version: "v1beta1", Resource: "storageversionmigrations"}, Kind: "StorageVersionMigration", Introduced: 35, Deprecated: 37, Removed: 40},
-	{API: snapshot.API{Group: "storagemigration.k8s.io", Version: "v1alpha1", Resource: "storageversionmigrations"}, Kind: "StorageVersionMigration", Introduced: 30, Deprecated: 33, Removed: 35},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "bindings"},
+		Kind: "Binding", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "componentstatuses"},
+		Kind: "ComponentStatus", Introduced: 1, Deprecated: 19, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "configmaps"},
+		Kind: "ConfigMap", Namespaced: true, Introduced: 2, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "endpoints"},
+		Kind: "Endpoints", Namespaced: true, Introduced: 1, Deprecated: 33, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "events"},
+		Kind: "Event", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "limitranges"},
+		Kind: "LimitRange", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "namespaces"},
+		Kind: "Namespace", Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "nodes"},
+		Kind: "Node", Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "persistentvolumeclaims"},
+		Kind: "PersistentVolumeClaim", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "persistentvolumes"},
+		Kind: "PersistentVolume", Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "pods"},
+		Kind: "Pod", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "podtemplates"},
+		Kind: "PodTemplate", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "replicationcontrollers"},
+		Kind: "ReplicationController", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "resourcequotas"},
+		Kind: "ResourceQuota", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "secrets"},
+		Kind: "Secret", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "serviceaccounts"},
+		Kind: "ServiceAccount", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "", Version: "v1", Resource: "services"},
+		Kind: "Service", Namespaced: true, Introduced: 1, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingadmissionpolicies"},
+		Kind: "MutatingAdmissionPolicy", Introduced: 36, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingadmissionpolicies"},
+		Kind: "MutatingAdmissionPolicy", Introduced: 34, Deprecated: 37, Removed: 40,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicies"},
+		Kind: "MutatingAdmissionPolicy", Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingadmissionpolicybindings"},
+		Kind: "MutatingAdmissionPolicyBinding", Introduced: 36, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingadmissionpolicybindings"},
+		Kind: "MutatingAdmissionPolicyBinding", Introduced: 34, Deprecated: 37, Removed: 40,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicybindings"},
+		Kind: "MutatingAdmissionPolicyBinding", Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"},
+		Kind: "MutatingWebhookConfiguration", Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "mutatingwebhookconfigurations"},
+		Kind: "MutatingWebhookConfiguration", Introduced: 9, Deprecated: 16, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicies"},
+		Kind: "ValidatingAdmissionPolicy", Introduced: 30, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingadmissionpolicies"},
+		Kind: "ValidatingAdmissionPolicy", Introduced: 28, Deprecated: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "validatingadmissionpolicies"},
+		Kind: "ValidatingAdmissionPolicy", Introduced: 26, Deprecated: 29, Removed: 32,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicybindings"},
+		Kind: "ValidatingAdmissionPolicyBinding", Introduced: 30, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingadmissionpolicybindings"},
+		Kind: "ValidatingAdmissionPolicyBinding", Introduced: 28, Deprecated: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "validatingadmissionpolicybindings"},
+		Kind: "ValidatingAdmissionPolicyBinding", Introduced: 26, Deprecated: 29, Removed: 32,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"},
+		Kind: "ValidatingWebhookConfiguration", Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1beta1", Resource: "validatingwebhookconfigurations"},
+		Kind: "ValidatingWebhookConfiguration", Introduced: 9, Deprecated: 16, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"},
+		Kind: "CustomResourceDefinition", Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apiextensions.k8s.io", Version: "v1beta1", Resource: "customresourcedefinitions"},
+		Kind: "CustomResourceDefinition", Introduced: 7, Deprecated: 16, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"},
+		Kind: "APIService", Introduced: 10, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apiregistration.k8s.io", Version: "v1beta1", Resource: "apiservices"},
+		Kind: "APIService", Introduced: 7, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1", Resource: "controllerrevisions"},
+		Kind: "ControllerRevision", Namespaced: true, Introduced: 9, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta2", Resource: "controllerrevisions"},
+		Kind: "ControllerRevision", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta1", Resource: "controllerrevisions"},
+		Kind: "ControllerRevision", Namespaced: true, Introduced: 7, Deprecated: 8, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1", Resource: "daemonsets"},
+		Kind: "DaemonSet", Namespaced: true, Introduced: 9, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta2", Resource: "daemonsets"},
+		Kind: "DaemonSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1", Resource: "deployments"},
+		Kind: "Deployment", Namespaced: true, Introduced: 9, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta2", Resource: "deployments"},
+		Kind: "Deployment", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta1", Resource: "deployments"},
+		Kind: "Deployment", Namespaced: true, Introduced: 6, Deprecated: 8, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1", Resource: "replicasets"},
+		Kind: "ReplicaSet", Namespaced: true, Introduced: 9, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta2", Resource: "replicasets"},
+		Kind: "ReplicaSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1", Resource: "statefulsets"},
+		Kind: "StatefulSet", Namespaced: true, Introduced: 9, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta2", Resource: "statefulsets"},
+		Kind: "StatefulSet", Namespaced: true, Introduced: 8, Deprecated: 9, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "apps", Version: "v1beta1", Resource: "statefulsets"},
+		Kind: "StatefulSet", Namespaced: true, Introduced: 5, Deprecated: 8, Removed: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "auditregistration.k8s.io", Version: "v1alpha1", Resource: "auditsinks"},
+		Kind: "AuditSink", Introduced: 16, Removed: 19,
+	},
+	{
+		API:  snapshot.API{Group: "authentication.k8s.io", Version: "v1", Resource: "selfsubjectreviews"},
+		Kind: "SelfSubjectReview", Introduced: 28, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authentication.k8s.io", Version: "v1beta1", Resource: "selfsubjectreviews"},
+		Kind: "SelfSubjectReview", Introduced: 27, Deprecated: 30, Removed: 33,
+	},
+	{
+		API:  snapshot.API{Group: "authentication.k8s.io", Version: "v1alpha1", Resource: "selfsubjectreviews"},
+		Kind: "SelfSubjectReview", Introduced: 26, Deprecated: 29, Removed: 32,
+	},
+	{
+		API:  snapshot.API{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"},
+		Kind: "TokenReview", Introduced: 6, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authentication.k8s.io", Version: "v1beta1", Resource: "tokenreviews"},
+		Kind: "TokenReview", Introduced: 4, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "localsubjectaccessreviews"},
+		Kind: "LocalSubjectAccessReview", Namespaced: true, Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "localsubjectaccessreviews"},
+		Kind: "LocalSubjectAccessReview", Namespaced: true, Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectaccessreviews"},
+		Kind: "SelfSubjectAccessReview", Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "selfsubjectaccessreviews"},
+		Kind: "SelfSubjectAccessReview", Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "selfsubjectrulesreviews"},
+		Kind: "SelfSubjectRulesReview", Introduced: 16, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "selfsubjectrulesreviews"},
+		Kind: "SelfSubjectRulesReview", Introduced: 8, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"},
+		Kind: "SubjectAccessReview", Introduced: 6, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1beta1", Resource: "subjectaccessreviews"},
+		Kind: "SubjectAccessReview", Introduced: 2, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"},
+		Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 23, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "autoscaling", Version: "v1", Resource: "horizontalpodautoscalers"},
+		Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 2, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "autoscaling", Version: "v2beta2", Resource: "horizontalpodautoscalers"},
+		Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 12, Deprecated: 23, Removed: 26, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "autoscaling", Version: "v2beta1", Resource: "horizontalpodautoscalers"},
+		Kind: "HorizontalPodAutoscaler", Namespaced: true, Introduced: 8, Deprecated: 22, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "batch", Version: "v1", Resource: "cronjobs"},
+		Kind: "CronJob", Namespaced: true, Introduced: 21, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"},
+		Kind: "CronJob", Namespaced: true, Introduced: 8, Deprecated: 21, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "batch", Version: "v2alpha1", Resource: "cronjobs"},
+		Kind: "CronJob", Namespaced: true, Introduced: 16, Removed: 21,
+	},
+	{
+		API:  snapshot.API{Group: "batch", Version: "v1", Resource: "jobs"},
+		Kind: "Job", Namespaced: true, Introduced: 2, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "certificatesigningrequests"},
+		Kind: "CertificateSigningRequest", Introduced: 19, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "certificatesigningrequests"},
+		Kind: "CertificateSigningRequest", Introduced: 12, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "clustertrustbundles"},
+		Kind: "ClusterTrustBundle", Introduced: 37, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "clustertrustbundles"},
+		Kind: "ClusterTrustBundle", Introduced: 33, Deprecated: 37, Removed: 40,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1alpha1", Resource: "clustertrustbundles"},
+		Kind: "ClusterTrustBundle", Introduced: 27, Deprecated: 34, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1", Resource: "podcertificaterequests"},
+		Kind: "PodCertificateRequest", Namespaced: true, Introduced: 37, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1beta1", Resource: "podcertificaterequests"},
+		Kind: "PodCertificateRequest", Namespaced: true, Introduced: 35, Deprecated: 37, Removed: 40,
+	},
+	{
+		API:  snapshot.API{Group: "certificates.k8s.io", Version: "v1alpha1", Resource: "podcertificaterequests"},
+		Kind: "PodCertificateRequest", Namespaced: true, Introduced: 34, Removed: 35,
+	},
+	{
+		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1beta1", Resource: "leasecandidates"},
+		Kind: "LeaseCandidate", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha2", Resource: "leasecandidates"},
+		Kind: "LeaseCandidate", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha1", Resource: "leasecandidates"},
+		Kind: "LeaseCandidate", Namespaced: true, Introduced: 31, Removed: 32,
+	},
+	{
+		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"},
+		Kind: "Lease", Namespaced: true, Introduced: 14, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1beta1", Resource: "leases"},
+		Kind: "Lease", Namespaced: true, Introduced: 12, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"},
+		Kind: "EndpointSlice", Namespaced: true, Introduced: 21, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "discovery.k8s.io", Version: "v1beta1", Resource: "endpointslices"},
+		Kind: "EndpointSlice", Namespaced: true, Introduced: 17, Deprecated: 21, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "discovery.k8s.io", Version: "v1alpha1", Resource: "endpointslices"},
+		Kind: "EndpointSlice", Namespaced: true, Introduced: 16, Removed: 17,
+	},
+	{
+		API:  snapshot.API{Group: "events.k8s.io", Version: "v1", Resource: "events"},
+		Kind: "Event", Namespaced: true, Introduced: 19, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "events.k8s.io", Version: "v1beta1", Resource: "events"},
+		Kind: "Event", Namespaced: true, Introduced: 8, Deprecated: 22, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "daemonsets"},
+		Kind: "DaemonSet", Namespaced: true, Introduced: 1, Deprecated: 8, Removed: 16, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "apps", Name: "daemonsets"},
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "deployments"},
+		Kind: "Deployment", Namespaced: true, Introduced: 1, Deprecated: 8, Removed: 16, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "apps", Name: "deployments"},
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "ingresses"},
+		Kind: "Ingress", Namespaced: true, Introduced: 1, Deprecated: 14, Removed: 22, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "networking.k8s.io", Name: "ingresses"},
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "networkpolicies"},
+		Kind: "NetworkPolicy", Namespaced: true, Introduced: 3, Deprecated: 9, Removed: 16, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "networking.k8s.io", Name: "networkpolicies"},
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "podsecuritypolicies"},
+		Kind: "PodSecurityPolicy", Introduced: 2, Deprecated: 11, Removed: 16, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "policy", Name: "podsecuritypolicies"},
+	},
+	{
+		API:  snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "replicasets"},
+		Kind: "ReplicaSet", Namespaced: true, Introduced: 2, Deprecated: 8, Removed: 16, ByDefault: true,
+		Successor: snapshot.ResourceID{Group: "apps", Name: "replicasets"},
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1", Resource: "flowschemas"},
+		Kind: "FlowSchema", Introduced: 29, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta3", Resource: "flowschemas"},
+		Kind: "FlowSchema", Introduced: 26, Deprecated: 29, Removed: 32, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta2", Resource: "flowschemas"},
+		Kind: "FlowSchema", Introduced: 23, Deprecated: 26, Removed: 29, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta1", Resource: "flowschemas"},
+		Kind: "FlowSchema", Introduced: 20, Deprecated: 23, Removed: 26, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1alpha1", Resource: "flowschemas"},
+		Kind: "FlowSchema", Introduced: 18, Deprecated: 20, Removed: 21,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1", Resource: "prioritylevelconfigurations"},
+		Kind: "PriorityLevelConfiguration", Introduced: 29, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta3", Resource: "prioritylevelconfigurations"},
+		Kind: "PriorityLevelConfiguration", Introduced: 26, Deprecated: 29, Removed: 32, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta2", Resource: "prioritylevelconfigurations"},
+		Kind: "PriorityLevelConfiguration", Introduced: 23, Deprecated: 26, Removed: 29, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta1", Resource: "prioritylevelconfigurations"},
+		Kind: "PriorityLevelConfiguration", Introduced: 20, Deprecated: 23, Removed: 26, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1alpha1", Resource: "prioritylevelconfigurations"},
+		Kind: "PriorityLevelConfiguration", Introduced: 18, Deprecated: 20, Removed: 21,
+	},
+	{
+		API:  snapshot.API{Group: "internal.apiserver.k8s.io", Version: "v1alpha1", Resource: "storageversions"},
+		Kind: "StorageVersion", Introduced: 20,
+	},
+	{
+		API:  snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictionrequests"},
+		Kind: "EvictionRequest", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+	},
+	{
+		API:  snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictions"},
+		Kind: "Eviction", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "clustercidrs"},
+		Kind: "ClusterCIDR", Introduced: 25, Deprecated: 28, Removed: 29,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ingressclasses"},
+		Kind: "IngressClass", Introduced: 19, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ingressclasses"},
+		Kind: "IngressClass", Introduced: 18, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"},
+		Kind: "Ingress", Namespaced: true, Introduced: 19, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ingresses"},
+		Kind: "Ingress", Namespaced: true, Introduced: 14, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "ipaddresses"},
+		Kind: "IPAddress", Introduced: 33, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "ipaddresses"},
+		Kind: "IPAddress", Introduced: 31, Deprecated: 34, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "ipaddresses"},
+		Kind: "IPAddress", Introduced: 27, Deprecated: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "networkpolicies"},
+		Kind: "NetworkPolicy", Namespaced: true, Introduced: 7, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1", Resource: "servicecidrs"},
+		Kind: "ServiceCIDR", Introduced: 33, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1beta1", Resource: "servicecidrs"},
+		Kind: "ServiceCIDR", Introduced: 31, Deprecated: 34, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "servicecidrs"},
+		Kind: "ServiceCIDR", Introduced: 29, Deprecated: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "node.k8s.io", Version: "v1", Resource: "runtimeclasses"},
+		Kind: "RuntimeClass", Introduced: 20, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "node.k8s.io", Version: "v1beta1", Resource: "runtimeclasses"},
+		Kind: "RuntimeClass", Introduced: 13, Deprecated: 22, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "node.k8s.io", Version: "v1alpha1", Resource: "runtimeclasses"},
+		Kind: "RuntimeClass", Introduced: 16, Removed: 24,
+	},
+	{
+		API:  snapshot.API{Group: "policy", Version: "v1", Resource: "poddisruptionbudgets"},
+		Kind: "PodDisruptionBudget", Namespaced: true, Introduced: 21, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "policy", Version: "v1beta1", Resource: "poddisruptionbudgets"},
+		Kind: "PodDisruptionBudget", Namespaced: true, Introduced: 5, Deprecated: 21, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "policy", Version: "v1beta1", Resource: "podsecuritypolicies"},
+		Kind: "PodSecurityPolicy", Introduced: 10, Deprecated: 21, Removed: 25, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterrolebindings"},
+		Kind: "ClusterRoleBinding", Introduced: 8, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "clusterrolebindings"},
+		Kind: "ClusterRoleBinding", Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "clusterrolebindings"},
+		Kind: "ClusterRoleBinding", Introduced: 16, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterroles"},
+		Kind: "ClusterRole", Introduced: 8, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "clusterroles"},
+		Kind: "ClusterRole", Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "clusterroles"},
+		Kind: "ClusterRole", Introduced: 16, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "rolebindings"},
+		Kind: "RoleBinding", Namespaced: true, Introduced: 8, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "rolebindings"},
+		Kind: "RoleBinding", Namespaced: true, Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "rolebindings"},
+		Kind: "RoleBinding", Namespaced: true, Introduced: 16, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "roles"},
+		Kind: "Role", Namespaced: true, Introduced: 8, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1beta1", Resource: "roles"},
+		Kind: "Role", Namespaced: true, Introduced: 6, Deprecated: 17, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "rbac.authorization.k8s.io", Version: "v1alpha1", Resource: "roles"},
+		Kind: "Role", Namespaced: true, Introduced: 16, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "deviceclasses"},
+		Kind: "DeviceClass", Introduced: 34, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "deviceclasses"},
+		Kind: "DeviceClass", Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "deviceclasses"},
+		Kind: "DeviceClass", Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "deviceclasses"},
+		Kind: "DeviceClass", Introduced: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "devicetaintrules"},
+		Kind: "DeviceTaintRule", Introduced: 37, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "devicetaintrules"},
+		Kind: "DeviceTaintRule", Introduced: 36, Deprecated: 39, Removed: 42,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "devicetaintrules"},
+		Kind: "DeviceTaintRule", Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "podschedulingcontexts"},
+		Kind: "PodSchedulingContext", Namespaced: true, Introduced: 31, Removed: 32,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "podschedulingcontexts"},
+		Kind: "PodSchedulingContext", Namespaced: true, Introduced: 27, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "podschedulings"},
+		Kind: "PodScheduling", Namespaced: true, Introduced: 26, Removed: 27,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaimparameters"},
+		Kind: "ResourceClaimParameters", Namespaced: true, Introduced: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 34, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 27, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclaims"},
+		Kind: "ResourceClaim", Namespaced: true, Introduced: 26, Removed: 27,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 34, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 27, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclaimtemplates"},
+		Kind: "ResourceClaimTemplate", Namespaced: true, Introduced: 26, Removed: 27,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclasses"},
+		Kind: "ResourceClass", Introduced: 27, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha1", Resource: "resourceclasses"},
+		Kind: "ResourceClass", Introduced: 26, Removed: 27,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceclassparameters"},
+		Kind: "ResourceClassParameters", Namespaced: true, Introduced: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourcepoolstatusrequests"},
+		Kind: "ResourcePoolStatusRequest", Introduced: 36, Deprecated: 39, Removed: 42,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceslices"},
+		Kind: "ResourceSlice", Introduced: 34, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta2", Resource: "resourceslices"},
+		Kind: "ResourceSlice", Introduced: 33, Deprecated: 36, Removed: 39,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1beta1", Resource: "resourceslices"},
+		Kind: "ResourceSlice", Introduced: 32, Deprecated: 35, Removed: 38,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourceslices"},
+		Kind: "ResourceSlice", Introduced: 31, Removed: 34,
+	},
+	{
+		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceslices"},
+		Kind: "ResourceSlice", Introduced: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "compositepodgroups"},
+		Kind: "CompositePodGroup", Namespaced: true, Introduced: 37,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "podgroups"},
+		Kind: "PodGroup", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "podgroups"},
+		Kind: "PodGroup", Namespaced: true, Introduced: 37,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha2", Resource: "podgroups"},
+		Kind: "PodGroup", Namespaced: true, Introduced: 36, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1", Resource: "priorityclasses"},
+		Kind: "PriorityClass", Introduced: 14, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "priorityclasses"},
+		Kind: "PriorityClass", Introduced: 11, Deprecated: 14, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha1", Resource: "priorityclasses"},
+		Kind: "PriorityClass", Introduced: 16, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "workloads"},
+		Kind: "Workload", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "workloads"},
+		Kind: "Workload", Namespaced: true, Introduced: 37,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha2", Resource: "workloads"},
+		Kind: "Workload", Namespaced: true, Introduced: 36, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha1", Resource: "workloads"},
+		Kind: "Workload", Namespaced: true, Introduced: 35, Removed: 36,
+	},
+	{
+		API:  snapshot.API{Group: "settings.k8s.io", Version: "v1alpha1", Resource: "podpresets"},
+		Kind: "PodPreset", Namespaced: true, Introduced: 16, Removed: 20,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csidrivers"},
+		Kind: "CSIDriver", Introduced: 18, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csidrivers"},
+		Kind: "CSIDriver", Introduced: 14, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csinodes"},
+		Kind: "CSINode", Introduced: 17, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csinodes"},
+		Kind: "CSINode", Introduced: 14, Deprecated: 17, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "csistoragecapacities"},
+		Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 24, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "csistoragecapacities"},
+		Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 21, Deprecated: 24, Removed: 27, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "csistoragecapacities"},
+		Kind: "CSIStorageCapacity", Namespaced: true, Introduced: 19, Deprecated: 21, Removed: 24,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "storageclasses"},
+		Kind: "StorageClass", Introduced: 6, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "storageclasses"},
+		Kind: "StorageClass", Introduced: 4, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "volumeattachments"},
+		Kind: "VolumeAttachment", Introduced: 13, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "volumeattachments"},
+		Kind: "VolumeAttachment", Introduced: 10, Deprecated: 19, Removed: 22, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "volumeattachments"},
+		Kind: "VolumeAttachment", Introduced: 9, Deprecated: 21, Removed: 23,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1", Resource: "volumeattributesclasses"},
+		Kind: "VolumeAttributesClass", Introduced: 34, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1beta1", Resource: "volumeattributesclasses"},
+		Kind: "VolumeAttributesClass", Introduced: 31, Deprecated: 34, Removed: 37,
+	},
+	{
+		API:  snapshot.API{Group: "storage.k8s.io", Version: "v1alpha1", Resource: "volumeattributesclasses"},
+		Kind: "VolumeAttributesClass", Introduced: 29, Deprecated: 32, Removed: 35,
+	},
+	{
+		API:  snapshot.API{Group: "storagemigration.k8s.io", Version: "v1", Resource: "storageversionmigrations"},
+		Kind: "StorageVersionMigration", Introduced: 37, ByDefault: true,
+	},
+	{
+		API:  snapshot.API{Group: "storagemigration.k8s.io", Version: "v1beta1", Resource: "storageversionmigrations"},
+		Kind: "StorageVersionMigration", Introduced: 35, Deprecated: 37, Removed: 40,
+	},
+	{
+		API:  snapshot.API{Group: "storagemigration.k8s.io", Version: "v1alpha1", Resource: "storageversionmigrations"},
+		Kind: "StorageVersionMigration", Introduced: 30, Deprecated: 33, Removed: 35,
+	},
 }

@@ -56,7 +56,8 @@ func TestItemsOfEveryListKeepTheirBodies(t *testing.T) {
 						}
 						return nil
 					}
-					got, err := manifests.Read(t.Context(), []string{"-"}, manifests.Options{Stdin: strings.NewReader(string(text)), Visit: visit})
+					got, err := manifests.Read(t.Context(), []string{"-"},
+						manifests.Options{Stdin: strings.NewReader(string(text)), Visit: visit})
 					if err != nil || len(got.Problems) > 0 || len(got.CRDs) != 3 || bodies.Load() != 3 || got.CRDs[2].Storage() != "v2" {
 						t.Errorf("got %d CRDs and %d bodies; %v, %v", len(got.CRDs), bodies.Load(), got.Problems, err)
 					}

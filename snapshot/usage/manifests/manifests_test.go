@@ -68,23 +68,27 @@ func TestManifestHoweverSavedReadsAsTheCleanOne(t *testing.T) {
 		text string
 		line int
 	}{
-		"clean":                     {cronJob, 1},
-		"kind first, quoted":        {"'kind': \"CronJob\"\n\"apiVersion\": 'batch/v1beta1' # old\n" + body, 2},
-		"type last":                 {body + head, 11},
-		"CRLF":                      {crlf, 2},
-		"CR alone":                  {strings.ReplaceAll("a: b\n---\n"+cronJob, "\n", "\r"), 3},
-		"a byte-order mark":         {"\ufeff" + cronJob, 1},
-		"a mark left by cat":        {"a: b\n\ufeff---\n" + cronJob, 3},
-		"UTF-16 from PowerShell":    {utf16(unicode.LittleEndian, unicode.UseBOM, crlf), 2},
-		"UTF-16, big end first":     {utf16(unicode.BigEndian, unicode.UseBOM, cronJob), 1},
-		"empty documents":           {"---\n--- # none\n# Source: a.yaml\n---\nnull\n---\n" + cronJob + "...\n---", 7},
-		"a directive":               {"# a\n%YAML 1.2\n---\n" + cronJob, 4},
-		"anchors and a merge":       {"x: &type {apiVersion: batch/v1beta1, kind: Job}\ny: &kind CronJob\n<<: *type\nkind: *kind\n" + body, 1},
-		"indented as a whole":       {"  " + entry(cronJob)[2:], 1},
-		"braces in strings":         {cronJob + "  a: '{{ $labels.job }}'\n  b: |\n    {{ range .Alerts }}\n    ---\n", 1},
-		"a List":                    {"apiVersion: v1\nitems:\n" + entry(cronJob) + "kind: List\n", 3},
-		"a list by another name":    {"apiVersion: v1\nkind: list\nitems:\n" + entry(cronJob), 4},
-		"a List in a List":          {"apiVersion: v1\nkind: List\nitems:\n" + entry("apiVersion: v1\nkind: List\nitems:\n"+entry(cronJob)), 7},
+		"clean":                  {cronJob, 1},
+		"kind first, quoted":     {"'kind': \"CronJob\"\n\"apiVersion\": 'batch/v1beta1' # old\n" + body, 2},
+		"type last":              {body + head, 11},
+		"CRLF":                   {crlf, 2},
+		"CR alone":               {strings.ReplaceAll("a: b\n---\n"+cronJob, "\n", "\r"), 3},
+		"a byte-order mark":      {"\ufeff" + cronJob, 1},
+		"a mark left by cat":     {"a: b\n\ufeff---\n" + cronJob, 3},
+		"UTF-16 from PowerShell": {utf16(unicode.LittleEndian, unicode.UseBOM, crlf), 2},
+		"UTF-16, big end first":  {utf16(unicode.BigEndian, unicode.UseBOM, cronJob), 1},
+		"empty documents":        {"---\n--- # none\n# Source: a.yaml\n---\nnull\n---\n" + cronJob + "...\n---", 7},
+		"a directive":            {"# a\n%YAML 1.2\n---\n" + cronJob, 4},
+		"anchors and a merge": {
+			"x: &type {apiVersion: batch/v1beta1, kind: Job}\ny: &kind CronJob\n<<: *type\nkind: *kind\n" + body, 1,
+		},
+		"indented as a whole":    {"  " + entry(cronJob)[2:], 1},
+		"braces in strings":      {cronJob + "  a: '{{ $labels.job }}'\n  b: |\n    {{ range .Alerts }}\n    ---\n", 1},
+		"a List":                 {"apiVersion: v1\nitems:\n" + entry(cronJob) + "kind: List\n", 3},
+		"a list by another name": {"apiVersion: v1\nkind: list\nitems:\n" + entry(cronJob), 4},
+		"a List in a List": {
+			"apiVersion: v1\nkind: List\nitems:\n" + entry("apiVersion: v1\nkind: List\nitems:\n"+entry(cronJob)), 7,
+		},
 		"a typed list":              {"apiVersion: batch/v1beta1\nkind: CronJobList\nitems:\n" + entry(body), 4},
 		"JSON":                      {"\n" + cronJobJSON, 2},
 		"a JSON array":              {"[\n" + cronJobJSON + "]", 2},
@@ -115,7 +119,8 @@ func TestListLargerThanAnyObjectIsReadItemByItem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			want, got := sweep, readText(t, c.text)
-			if want.Line = c.lastLine; len(got.Manifests) != count || len(got.Problems) > 0 {
+			want.Line = c.lastLine
+			if len(got.Manifests) != count || len(got.Problems) > 0 {
 				t.Fatalf("got %d manifests and %v", len(got.Manifests), got.Problems)
 			}
 			if diff := cmp.Diff(want, got.Manifests[count-1]); diff != "" {
@@ -139,28 +144,33 @@ func TestBadDocumentIsNamedWithoutItsValuesAndTheRestIsKept(t *testing.T) {
 		"an open bracket":               {secret + "  a: [hunter2\n", ":19: not valid YAML"},
 		"a no-break space":              {secret + "  a:\u00a0hunter2\n  b: c\n", "no-break spaces"},
 		"a template far from the fault": {secret + "  a: b\n  c: d\n  e: f\n  g: {{ a }}:{{ b }}\n", ":22: an unrendered template"},
-		"a JSON object too long":        {`{"apiVersion":"v1","kind":"Secret","a":"` + strings.Repeat("x", 17<<20) + `"}`, "limit of 8 MiB"},
-		"a tab":                         {secret + "\ta: hunter2\n", "such as a tab"},
-		"an open quote":                 {secret + "  a: \"hunter2\n", "not valid YAML"},
-		"a value like an alias":         {secret + "  a: *hunter2\n", "needs quotes"},
-		"broken JSON":                   {`{"apiVersion":"v1","kind":"Secret",` + "\n" + `"data":{"a":"x" hunter2}}`, ":15: not valid JSON"},
-		"a missing separator":           {secret + secret, ":19: a second apiVersion"},
-		"no kind":                       {"apiVersion: v1\nmetadata: {name: db}\n", "no kind"},
-		"no apiVersion":                 {"apiversion: v1\nkind: Secret\nmetadata: {name: db}\n", "no apiVersion"},
-		"a run-on apiVersion":           {"apiVersion: v1\n  hunter2\nkind: Secret\n", "malformed"},
-		"a Helm condition":              {"{{- if .Values.db }}\n" + secret + "{{- end }}\n", ":14: an unrendered template; render it first (helm template"},
-		"a template that parses":        {secret + "  a: {{ .Values.hunter2 }}\n", ":19: an unrendered template"},
-		"a templated apiVersion":        {"apiVersion: \"{{ .v }}\"\nkind: Ingress\n", "unrendered template"},
-		"an envsubst apiVersion":        {"apiVersion: ${API}\nkind: Ingress\n", "unrendered template"},
-		"Latin-1":                       {secret + "  a: hunter2\xf6\n", "save it as UTF-8"},
-		"UTF-16 with no mark":           {utf16(unicode.LittleEndian, unicode.IgnoreBOM, secret) + "\n", "save it as UTF-8"},
-		"deep YAML":                     {secret + "  a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200 levels"},
-		"very deep YAML":                {secret + "  a: " + strings.Repeat("[", 20_000), "limit of 200 levels"},
-		"deep JSON":                     {`{"apiVersion":"v1","kind":"Secret","a":` + strings.Repeat(`{"a":`, 20_000), "limit of 200 levels"},
-		"aliases that multiply":         {secret + laughs(80), "with any aliases expanded"},
-		"an alias within itself":        {secret + "  a: &a [*a]\n", "with any aliases expanded"},
-		"an object too long":            {secret + "  a: " + strings.Repeat("x", 8<<20), "limit of 8 MiB"},
-		"an object of many items":       {secret + "  a: [" + strings.Repeat("1,", 300_000) + "]", "300000 keys and items"},
+		"a JSON object too long": {
+			`{"apiVersion":"v1","kind":"Secret","a":"` + strings.Repeat("x", 17<<20) + `"}`, "limit of 8 MiB",
+		},
+		"a tab":                 {secret + "\ta: hunter2\n", "such as a tab"},
+		"an open quote":         {secret + "  a: \"hunter2\n", "not valid YAML"},
+		"a value like an alias": {secret + "  a: *hunter2\n", "needs quotes"},
+		"broken JSON": {
+			`{"apiVersion":"v1","kind":"Secret",` + "\n" + `"data":{"a":"x" hunter2}}`, ":15: not valid JSON",
+		},
+		"a missing separator": {secret + secret, ":19: a second apiVersion"},
+		"no kind":             {"apiVersion: v1\nmetadata: {name: db}\n", "no kind"},
+		"no apiVersion":       {"apiversion: v1\nkind: Secret\nmetadata: {name: db}\n", "no apiVersion"},
+		"a run-on apiVersion": {"apiVersion: v1\n  hunter2\nkind: Secret\n", "malformed"},
+		"a Helm condition": {"{{- if .Values.db }}\n" + secret + "{{- end }}\n",
+			":14: an unrendered template; render it first (helm template"},
+		"a template that parses":  {secret + "  a: {{ .Values.hunter2 }}\n", ":19: an unrendered template"},
+		"a templated apiVersion":  {"apiVersion: \"{{ .v }}\"\nkind: Ingress\n", "unrendered template"},
+		"an envsubst apiVersion":  {"apiVersion: ${API}\nkind: Ingress\n", "unrendered template"},
+		"Latin-1":                 {secret + "  a: hunter2\xf6\n", "save it as UTF-8"},
+		"UTF-16 with no mark":     {utf16(unicode.LittleEndian, unicode.IgnoreBOM, secret) + "\n", "save it as UTF-8"},
+		"deep YAML":               {secret + "  a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200 levels"},
+		"very deep YAML":          {secret + "  a: " + strings.Repeat("[", 20_000), "limit of 200 levels"},
+		"deep JSON":               {`{"apiVersion":"v1","kind":"Secret","a":` + strings.Repeat(`{"a":`, 20_000), "limit of 200 levels"},
+		"aliases that multiply":   {secret + laughs(80), "with any aliases expanded"},
+		"an alias within itself":  {secret + "  a: &a [*a]\n", "with any aliases expanded"},
+		"an object too long":      {secret + "  a: " + strings.Repeat("x", 8<<20), "limit of 8 MiB"},
+		"an object of many items": {secret + "  a: [" + strings.Repeat("1,", 300_000) + "]", "300000 keys and items"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := cronJob + "---\n" + c.text + "\n---\n" + cronJob
@@ -201,10 +211,12 @@ spec:
 `, plural, version)
 	}
 	got := readText(t, crd("as", "v1")+crd("as", "v1")+crd("as", "v2")+crd("bs", "V1")+"---\n"+cronJob)
-	if len(got.Manifests) != 5 || len(got.CRDs) != 1 || got.CRDs[0].Storage() != "v1" || string(got.Schemas[got.CRDs[0].Versions[0].Schema]) != `{"type":"object"}` {
+	if len(got.Manifests) != 5 || len(got.CRDs) != 1 || got.CRDs[0].Storage() != "v1" ||
+		string(got.Schemas[got.CRDs[0].Versions[0].Schema]) != `{"type":"object"}` {
 		t.Errorf("got %d manifests, CRDs %v and schemas %s", len(got.Manifests), got.CRDs, got.Schemas)
 	}
-	for _, want := range []string{"<stdin>:35: CRD bs.example.com, version V1: name", "<stdin>:24: CRD as.example.com differs from the one at <stdin>:2"} {
+	for _, want := range []string{"<stdin>:35: CRD bs.example.com, version V1: name",
+		"<stdin>:24: CRD as.example.com differs from the one at <stdin>:2"} {
 		if !strings.Contains(fmt.Sprint(got.Problems), want) {
 			t.Errorf("%v lacks %s", got.Problems, want)
 		}
@@ -234,7 +246,8 @@ func TestGeneratedTreeIsReadInFullAndInOrder(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{cronJob, cronJobJSON + cronJobJSON, "[" + cronJobJSON + "]", secret + laughs(3), "apiVersion: v1\nkind: List\nitems:\n" + entry(cronJob)} {
+	for _, seed := range []string{cronJob, cronJobJSON + cronJobJSON, "[" + cronJobJSON + "]", secret + laughs(3),
+		"apiVersion: v1\nkind: List\nitems:\n" + entry(cronJob)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

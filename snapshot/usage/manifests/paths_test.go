@@ -94,7 +94,8 @@ func TestPathsLeadToEachFileOnce(t *testing.T) {
 		"empty input among others":   {paths: "rendered -", err: "no manifest in <stdin>"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := manifests.Read(t.Context(), strings.Fields(c.paths), manifests.Options{Stdin: strings.NewReader(""), Exclude: strings.Fields(c.exclude)})
+			got, err := manifests.Read(t.Context(), strings.Fields(c.paths),
+				manifests.Options{Stdin: strings.NewReader(""), Exclude: strings.Fields(c.exclude)})
 			if (err != nil) != (c.err != "") || err != nil && !strings.Contains(err.Error(), c.err) {
 				t.Fatalf("got %v, want %q", err, c.err)
 			}
@@ -112,7 +113,8 @@ func TestFilePastTheLimitIsAProblem(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := manifests.Read(t.Context(), []string{"."}, manifests.Options{})
-	if err != nil || len(got.Manifests) != 1 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Error(), "huge.yaml: over the limit of 80 MiB for a file; split it, or leave it out with --exclude") {
+	if err != nil || len(got.Manifests) != 1 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Error(),
+		"huge.yaml: over the limit of 80 MiB for a file; split it, or leave it out with --exclude") {
 		t.Error(got, err)
 	}
 }
@@ -120,7 +122,8 @@ func TestFilePastTheLimitIsAProblem(t *testing.T) {
 func TestCancelledReadGivesNoResult(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := manifests.Read(ctx, []string{"-"}, manifests.Options{Stdin: strings.NewReader(cronJob)}); !errors.Is(err, context.Canceled) {
+	if _, err := manifests.Read(ctx, []string{"-"}, manifests.Options{Stdin: strings.NewReader(cronJob)}); !errors.Is(err,
+		context.Canceled) {
 		t.Error(err)
 	}
 }

@@ -66,14 +66,14 @@ var table = [...]Entry{
 `, newest)
 	for _, api := range slices.SortedFunc(maps.Keys(lives), snapshot.API.Compare) {
 		life := lives[api]
-		fmt.Fprintf(&out, "{API: %#v, Kind: %q", api, life.name)
-		field(&out, "Namespaced", life.namespaced)
-		field(&out, "Introduced", life.introduced)
-		field(&out, "Deprecated", life.deprecated)
-		field(&out, "Removed", life.removed)
-		field(&out, "ByDefault", life.byDefault)
-		field(&out, "Successor", life.successor)
-		out.WriteString("},\n")
+		fmt.Fprintf(&out, "{\nAPI: %#v,\nKind: %q,", api, life.name)
+		field(&out, " Namespaced", life.namespaced)
+		field(&out, " Introduced", life.introduced)
+		field(&out, " Deprecated", life.deprecated)
+		field(&out, " Removed", life.removed)
+		field(&out, " ByDefault", life.byDefault)
+		field(&out, "\nSuccessor", life.successor)
+		out.WriteString("\n},\n")
 	}
 	out.WriteString("}\n")
 	return format.Source(out.Bytes())
@@ -82,6 +82,6 @@ var table = [...]Entry{
 func field[T comparable](out *bytes.Buffer, name string, value T) {
 	var zero T
 	if value != zero {
-		fmt.Fprintf(out, ", %s: %#v", name, value)
+		fmt.Fprintf(out, "%s: %#v,", name, value)
 	}
 }
