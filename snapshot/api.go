@@ -107,6 +107,11 @@ type Type struct {
 // String gives "batch/v1beta1 CronJob".
 func (t Type) String() string { return t.APIVersion.String() + " " + t.Kind }
 
+// IsCRD reports whether it is the type of a CustomResourceDefinition, at any version.
+func (t Type) IsCRD() bool {
+	return t.Kind == "CustomResourceDefinition" && t.APIVersion.Group == "apiextensions.k8s.io"
+}
+
 // ObjectName names an object within its resource.
 type ObjectName struct {
 	Namespace string `json:"namespace,omitempty"`

@@ -45,6 +45,14 @@ type Coverage struct {
 	Unread []string `json:"unread,omitempty"`
 }
 
+// MaxAge is how old an observation, a scan or the newest audit event may be.
+const MaxAge = 24 * time.Hour
+
+// NotRecorded is the coverage of a source that has never been read.
+func NotRecorded(source Source) Coverage {
+	return Coverage{Source: source, State: Missing, Detail: "not recorded", Remedy: ReadAgain}
+}
+
 // Sufficient reports whether the source was read in full or left out on purpose.
 func (c Coverage) Sufficient() bool { return c.State == Complete || c.State == Skipped }
 

@@ -9,6 +9,8 @@ import (
 type Evidence struct {
 	// Window is the period in which calls count.
 	Window Period
+	// Timeline is when the cluster was observed.
+	Timeline Timeline
 	// Surfaces are those that the cluster had during the window, oldest first.
 	Surfaces  []Surface
 	Tally     *Tally
@@ -65,23 +67,4 @@ func (e Evidence) EverOfferedFirst(api API) bool {
 		}
 	}
 	return false
-}
-
-// Without returns the evidence less that of some sources.
-func (e Evidence) Without(sources []Source) Evidence {
-	for _, source := range sources {
-		switch source {
-		case SourceAudit:
-			e.Tally = nil
-		case SourceObjects:
-			e.Scan.Lists, e.Scan.Admission = nil, nil
-		case SourceHelm:
-			e.Scan.Releases = nil
-		case SourceMetrics:
-			e.Scan.Requested, e.Scan.Counted = nil, nil
-		case SourceManifests:
-			e.Manifests = nil
-		}
-	}
-	return e
 }

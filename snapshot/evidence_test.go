@@ -27,24 +27,3 @@ func TestCountedCallsStandInOnlyWhereNoLogShowsThem(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
-
-func TestEachSourceCanBeLeftOut(t *testing.T) {
-	parts := map[snapshot.Source]snapshot.Evidence{
-		snapshot.SourceAudit:     {Tally: &snapshot.Tally{}},
-		snapshot.SourceObjects:   {Scan: snapshot.Scan{Lists: []snapshot.ObjectList{{}}, Admission: []snapshot.AdmissionRule{{}}}},
-		snapshot.SourceHelm:      {Scan: snapshot.Scan{Releases: []snapshot.HelmRelease{{}}}},
-		snapshot.SourceMetrics:   {Scan: snapshot.Scan{Requested: []snapshot.API{{}}, Counted: []snapshot.CountedCalls{{}}}},
-		snapshot.SourceManifests: {Manifests: []snapshot.Manifest{{}}},
-	}
-	for skipped := range parts {
-		for source, want := range parts {
-			got := want.Without([]snapshot.Source{skipped})
-			if source == skipped {
-				want = snapshot.Evidence{}
-			}
-			if !reflect.DeepEqual(got, want) {
-				t.Errorf("without %s, the evidence of %s is %+v", skipped, source, got)
-			}
-		}
-	}
-}

@@ -62,7 +62,7 @@ func ManagedByOf(labels, annotations map[string]string) ManagedBy {
 		{FluxHelmRelease, ObjectName{labels["helm.toolkit.fluxcd.io/namespace"], labels["helm.toolkit.fluxcd.io/name"]}},
 		{FluxKustomization, ObjectName{labels["kustomize.toolkit.fluxcd.io/namespace"], labels["kustomize.toolkit.fluxcd.io/name"]}},
 		{ArgoCD, ObjectName{Name: cmp.Or(application, labels["argocd.argoproj.io/instance"])}},
-		{Helm, ObjectName{annotations["meta.helm.sh/release-namespace"], annotations["meta.helm.sh/release-name"]}},
+		{Helm, releaseOf(annotations)},
 	} {
 		if candidate.Name != "" {
 			return candidate

@@ -11,7 +11,8 @@ import (
 // a misspelt one has no findings, and would pass for ready.
 func scopeGaps(policy Policy, evidence *snapshot.Evidence) []snapshot.Coverage {
 	scan := &evidence.Scan
-	if len(scan.Namespaces) == 0 || len(scan.Scope) > 0 {
+	objects, _ := scan.Records.Of(snapshot.SourceObjects)
+	if len(scan.Namespaces) == 0 || len(objects.Scope) > 0 {
 		return nil
 	}
 	unknown := slices.DeleteFunc(slices.Clone(policy.Namespaces), func(name string) bool {

@@ -115,11 +115,24 @@ func (c *Client) stream(ctx context.Context, request Request, consume func(*http
 			defer answer.Body.Close()
 			return consume(answer)
 		}
-		refusal, refused := errors.AsType[*StatusError](err)
-		if !refused || refusal.Code != http.StatusTooManyRequests || attempt == maxAttempts || sleep(ctx, refusal.retryAfter) != nil {
+		pause, worthIt := retryAfter(err, attempt)
+		if !worthIt || sleep(ctx, pause) != nil {
 			return err
 		}
 	}
+}
+
+// retryAfter says whether to send a failed request again, and when.
+func retryAfter(err error, attempt int) (pause time.Duration, worthIt bool) {
+	refusal, refused := errors.AsType[*StatusError](err)
+	switch {
+	case !refused:
+		return 0, false
+	case refusal.Code == http.StatusUnauthorized:
+		// client-go renews an expired credential on this answer, and leaves the retry to its caller.
+		return 0, attempt == 1
+	}
+	return refusal.retryAfter, refusal.Code == http.StatusTooManyRequests && attempt < maxAttempts
 }
 
 // send returns an answer of 200 or 304, whose body the caller must close.

@@ -21,6 +21,9 @@ var (
 	APIServices = snapshot.API{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 )
 
+// Namespaces tell clusters apart, and can name an owner.
+var Namespaces = snapshot.API{Version: "v1", Resource: "namespaces"}
+
 // maxSingleFetches is the number of changed CRDs above which one list is cheaper.
 const maxSingleFetches = 30
 

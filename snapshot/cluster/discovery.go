@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -114,11 +115,16 @@ func legacyGroups(body []byte) ([]metav1.APIGroup, error) {
 		Groups   []metav1.APIGroup
 		Versions []string
 	}
-	err := json.Unmarshal(body, &list)
+	if err := json.Unmarshal(body, &list); err != nil {
+		return nil, err
+	}
+	if list.Groups == nil && list.Versions == nil {
+		return nil, errors.New("it lists neither groups nor versions")
+	}
 	for _, name := range list.Versions {
 		list.Groups = append(list.Groups, metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: name}}})
 	}
-	return list.Groups, err
+	return list.Groups, nil
 }
 
 // resourceList returns nil if the group version cannot be read.
@@ -126,6 +132,9 @@ func (c *Client) resourceList(ctx context.Context, gv snapshot.GroupVersion) *me
 	response, err := c.Get(ctx, Request{Path: versionPath(gv), Accept: JSON, Timeout: ExtensionTimeout})
 	var list metav1.APIResourceList
 	if err != nil || response.Decode(&list) != nil {
+		return nil
+	}
+	if list.GroupVersion == "" && list.APIResources == nil { // some other JSON, which would pass for a removal
 		return nil
 	}
 	list.GroupVersion = gv.String()

@@ -56,20 +56,36 @@ func isProtobuf(contentType string) bool { return strings.HasPrefix(contentType,
 
 func splitJSON(body io.Reader, visit func(Item) error) (metav1.ListMeta, error) {
 	var list struct {
+		Kind     string
 		Metadata metav1.ListMeta
 		Items    []json.RawMessage
 	}
-	err := json.NewDecoder(body).Decode(&list)
-	for i := 0; i < len(list.Items) && err == nil; i++ {
-		err = visit(Item{Raw: list.Items[i]})
+	if err := json.NewDecoder(body).Decode(&list); err != nil {
+		// The decoder's own message may quote the body.
+		if _, malformed := errors.AsType[*json.SyntaxError](err); malformed || errors.Is(err, io.EOF) {
+			return metav1.ListMeta{}, errNotAList
+		}
+		return metav1.ListMeta{}, err
 	}
-	return list.Metadata, err
+	// A proxy's own JSON, or a Status, would pass for a list of nothing. A CRD may give its list any kind.
+	if list.Items == nil && !isListKind(list.Kind) {
+		return metav1.ListMeta{}, errNotAList
+	}
+	for _, item := range list.Items {
+		if err := visit(Item{Raw: item}); err != nil {
+			return list.Metadata, err
+		}
+	}
+	return list.Metadata, nil
 }
+
+func isListKind(kind string) bool { return strings.HasSuffix(kind, "List") }
 
 const (
 	protobufMagic = "k8s\x00"
 	// Field numbers in Kubernetes' protobuf envelope, and in every list type.
-	envelopeObject, listMetadata, listItems = 2, 1, 2
+	envelopeType, envelopeObject = 1, 2
+	listMetadata, listItems      = 1, 2
 	// maxItemBytes is far above the 3 MiB that an API server accepts for an object.
 	maxItemBytes = 64 << 20
 )
@@ -78,36 +94,59 @@ var errNotAList = errors.New("the answer is not a whole Kubernetes list")
 
 // splitProtobuf holds one item in memory at a time. The generated code would hold the
 // whole list, which for a cluster's pods can be hundreds of megabytes.
-func splitProtobuf(body io.Reader, visit func(Item) error) (meta metav1.ListMeta, err error) {
-	stream := fieldReader{Reader: bufio.NewReaderSize(body, 32<<10)}
-	if _, err := stream.Discard(len(protobufMagic)); err != nil {
-		return meta, err
-	}
-	number, size, err := stream.header()
-	for ; err == nil && number != envelopeObject; number, size, err = stream.header() {
-		if _, err := stream.value(size); err != nil {
-			return meta, err
-		}
-	}
-	for end := stream.offset + size; err == nil && stream.offset < end; {
-		var value []byte
-		if number, size, err = stream.header(); err == nil {
-			value, err = stream.value(size)
-		}
-		switch {
-		case err != nil:
-		case number == listMetadata:
-			err = meta.Unmarshal(value)
-		case number == listItems:
-			err = visit(Item{Raw: value, protobuf: true})
-		}
-	}
+func splitProtobuf(body io.Reader, visit func(Item) error) (metav1.ListMeta, error) {
+	stream := &fieldReader{Reader: bufio.NewReaderSize(body, 32<<10)}
+	meta, err := stream.list(visit)
 	if errors.Is(err, io.EOF) {
 		return meta, errNotAList
-	} else if err == nil {
+	}
+	if err == nil {
 		_, err = io.Copy(io.Discard, stream) // an answer left unread is cancelled, and logged so
 	}
 	return meta, err
+}
+
+func (r *fieldReader) list(visit func(Item) error) (meta metav1.ListMeta, err error) {
+	size, err := r.openEnvelope()
+	if err != nil {
+		return meta, err
+	}
+	for end := r.offset + size; r.offset < end; {
+		number, value, err := r.field()
+		if err != nil {
+			return meta, err
+		}
+		switch number {
+		case listMetadata:
+			err = meta.Unmarshal(value)
+		case listItems:
+			err = visit(Item{Raw: value, protobuf: true})
+		}
+		if err != nil {
+			return meta, err
+		}
+	}
+	return meta, nil
+}
+
+// openEnvelope reads up to the list itself, and returns its size.
+func (r *fieldReader) openEnvelope() (size uint64, err error) {
+	if _, err := r.Discard(len(protobufMagic)); err != nil {
+		return 0, err
+	}
+	number, value, err := r.field()
+	if err != nil {
+		return 0, err
+	}
+	var kind runtime.TypeMeta
+	if number != envelopeType || kind.Unmarshal(value) != nil || !isListKind(kind.Kind) {
+		return 0, errNotAList
+	}
+	number, size, err = r.header()
+	if err == nil && number != envelopeObject {
+		return 0, errNotAList
+	}
+	return size, err
 }
 
 // fieldReader reads length-delimited fields, the only kind in an envelope or a list.
@@ -134,12 +173,16 @@ func (r *fieldReader) header() (number, size uint64, err error) {
 	return tag >> 3, size, err
 }
 
-func (r *fieldReader) value(size uint64) ([]byte, error) {
-	if size > maxItemBytes {
-		return nil, errNotAList
+func (r *fieldReader) field() (number uint64, value []byte, err error) {
+	number, size, err := r.header()
+	if err != nil {
+		return 0, nil, err
 	}
-	value := make([]byte, size)
-	_, err := io.ReadFull(r, value)
+	if size > maxItemBytes {
+		return 0, nil, errNotAList
+	}
+	value = make([]byte, size)
+	_, err = io.ReadFull(r, value)
 	r.offset += size
-	return value, err
+	return number, value, err
 }

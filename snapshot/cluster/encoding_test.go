@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,8 +64,28 @@ func FuzzSplitProtobuf(f *testing.F) {
 	})
 }
 
-// Neither fault can be had from a real server on cue.
-func TestAListOutlastsThrottlingAndAnExpiredToken(t *testing.T) {
+func TestOnlyAListCanBeEmpty(t *testing.T) {
+	for body, isList := range map[string]bool{
+		`{"kind": "WidgetList", "items": null}`: true,
+		`{"kind": "Widgets", "items": []}`:      true,
+		`{}`:                                    false,
+		`null`:                                  false,
+		`{"kind": "Status", "status": "Success"}`: false,
+		`<html>Sign in</html>`:                    false,
+		``:                                        false,
+	} {
+		if _, err := splitJSON(strings.NewReader(body), nil); (err == nil) != isList {
+			t.Errorf("%q gives error %v", body, err)
+		}
+	}
+	status := bytes.Replace(encodedList(t), []byte("MetadataList"), []byte("MetadataNone"), 1)
+	if _, _, err := namesIn(status); err == nil {
+		t.Error("a protobuf of another kind passes for a list")
+	}
+}
+
+// The end-to-end tests cause these faults on a real server. This one needs no server.
+func TestAListOutlastsThrottlingAndAnExpiredPage(t *testing.T) {
 	throttled := false
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch token := r.URL.Query().Get("continue"); {

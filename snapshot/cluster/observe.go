@@ -134,7 +134,7 @@ func builtIn(surface snapshot.Surface) map[snapshot.API]string {
 // identity tells clusters apart by the UID of kube-system, which lasts as long as etcd's data.
 func (c *Client) identity(ctx context.Context) (snapshot.Cluster, error) {
 	identity := snapshot.Cluster{Server: c.Server(), Name: c.name}
-	namespaces := Listing{API: snapshot.API{Version: "v1", Resource: "namespaces"}, Selectors: ByName(metav1.NamespaceSystem)}
+	namespaces := Listing{API: Namespaces, Selectors: ByName(metav1.NamespaceSystem)}
 	err := c.ListMetadata(ctx, namespaces, func(meta *metav1.ObjectMeta) { identity.UID = string(meta.UID) })
 	if IsForbidden(err) {
 		return identity, nil

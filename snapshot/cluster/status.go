@@ -58,10 +58,21 @@ func Reason(err error) string {
 	return err.Error()
 }
 
+// UnreachableError means that not even discovery could be read.
+type UnreachableError struct {
+	Server string
+	Cause  error
+}
+
+func (e *UnreachableError) Error() string {
+	return fmt.Sprintf("cannot read the cluster at %s: %s", e.Server, Reason(e.Cause))
+}
+
+// Denied reports whether the server answered, and refused the credentials.
+func (e *UnreachableError) Denied() bool {
+	return hasCode(e.Cause, http.StatusUnauthorized) || IsForbidden(e.Cause)
+}
+
 func (c *Client) unreachable(err error) error {
-	advice := "check that it is up, or pick another with --context or --kubeconfig"
-	if hasCode(err, http.StatusUnauthorized) || IsForbidden(err) {
-		advice = "log in again, or pick other credentials with --context or --kubeconfig"
-	}
-	return fmt.Errorf("cannot read the cluster at %s: %s; %s", c.Server(), Reason(err), advice)
+	return &UnreachableError{Server: c.Server(), Cause: err}
 }

@@ -55,18 +55,10 @@ func locate(node *yaml.Node, path string) (found *yaml.Node, left string) {
 	return found, left
 }
 
-// Reference is a map inside a document that has both an apiVersion and a kind.
-type Reference struct {
-	snapshot.Type
-	// Path is that of the map, such as spec.scaleTargetRef. Line is that of its apiVersion.
-	Path string
-	Line int
-}
-
 // References returns every well-formed apiVersion and kind pair below the top of the document, in order.
 // A pattern or a placeholder is none.
-func (d *Document) References() []Reference {
-	var references []Reference
+func (d *Document) References() []snapshot.Reference {
+	var references []snapshot.Reference
 	var steps []pathStep
 	var search func(node *yaml.Node)
 	enter := func(step pathStep, node *yaml.Node) {
@@ -84,7 +76,7 @@ func (d *Document) References() []Reference {
 			return
 		}
 		if t, at := typeOf(node); len(steps) > 0 && isWellFormed(t) {
-			references = append(references, Reference{t, spell(steps), d.placeOf(at).Line})
+			references = append(references, snapshot.Reference{Type: t, Path: spell(steps), Line: d.placeOf(at).Line})
 		}
 		for key, value := range pairs(node) {
 			enter(pathStep{key: key}, value)

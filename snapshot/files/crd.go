@@ -23,11 +23,6 @@ type CRD struct {
 	Schemas  snapshot.Schemas
 }
 
-// IsCRD reports whether the document is a CustomResourceDefinition.
-func (d *Document) IsCRD() bool {
-	return d.Kind == crdKind && d.APIVersion.Group == apiextensions.GroupName
-}
-
 // IsPatch reports whether a CRD is only a fragment for kustomize to merge, as in
 // the config/crd/patches folder of every kubebuilder project.
 func (d *Document) IsPatch() bool {

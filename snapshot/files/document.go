@@ -14,7 +14,8 @@ type Document struct {
 	Place
 	// Type lacks what the document lacks.
 	snapshot.Type
-	root *yaml.Node
+	ChartFile snapshot.ChartFile
+	root      *yaml.Node
 	// offset turns a line of the tree into a line of the file.
 	offset int
 	// later is what a Take has put off.
@@ -23,7 +24,7 @@ type Document struct {
 
 func newDocument(p piece, root *yaml.Node) *Document {
 	t, at := typeOf(root)
-	d := &Document{Place: p.Place, Type: t, root: root, offset: p.Line - 1}
+	d := &Document{Place: p.Place, Type: t, ChartFile: p.chartFile, root: root, offset: p.Line - 1}
 	d.Place = d.placeOf(at)
 	return d
 }

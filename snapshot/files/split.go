@@ -17,7 +17,8 @@ type piece struct {
 	Place
 	text []byte
 	// list is the type of the list that this item was cut from.
-	list *snapshot.Type
+	list      *snapshot.Type
+	chartFile snapshot.ChartFile
 }
 
 // span is a range of bytes in a piece.
@@ -27,9 +28,12 @@ type span struct{ start, end int }
 func split(file string, text []byte) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		whole := piece{Place: Place{file, 1}, text: text}
+		var chartFile snapshot.ChartFile
 		for document := range whole.cut(yamlDocuments(text)) {
 			// Files joined with cat keep their marks.
 			document.text = bytes.TrimPrefix(document.text, []byte(byteOrderMark))
+			chartFile = chartFileOf(document.text, chartFile)
+			document.chartFile = chartFile
 			for value := range document.cut(jsonValues(document.text)) {
 				if !value.splitList(yield) {
 					return

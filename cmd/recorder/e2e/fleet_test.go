@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/controlplane"
+	"recorder/cmd/recorder/internal/fleet"
 )
 
 // fleetDocBlocks returns the code blocks of one language in docs/fleet.md.
@@ -42,9 +42,9 @@ func TestFleetOfRealReportsAndExports(t *testing.T) {
 		controlplane.Check(t, os.WriteFile(filepath.Join(dir, "exports", name+".jsonl"), []byte(recorder.run(0, "db", "export")), 0o600))
 	}
 
-	fleet := decode[app.Fleet](newCLI(t, os.DevNull), 1, "fleet", filepath.Join(dir, "eu.json"), filepath.Join(dir, "us.json"), "--expect", "eu,us,asia")
-	if len(fleet.Clusters) != 3 || len(fleet.Shared) != 1 || len(fleet.Shared[0].Subjects) != 1 || !strings.Contains(fleet.Shared[0].Subjects[0].Subject, "laggard") {
-		t.Errorf("want three rows, and the laggard shared: %+v", fleet)
+	all := decode[fleet.Fleet](newCLI(t, os.DevNull), 1, "fleet", filepath.Join(dir, "eu.json"), filepath.Join(dir, "us.json"), "--expect", "eu,us,asia")
+	if len(all.Clusters) != 3 || len(all.Shared) != 1 || len(all.Shared[0].Subjects) != 1 || !strings.Contains(all.Shared[0].Subjects[0].Subject, "laggard") {
+		t.Errorf("want three rows, and the laggard shared: %+v", all)
 	}
 
 	answers := []string{"", "laggard,batch,v1beta1,cronjobs,2,3,", "us,v1.24."}

@@ -57,6 +57,7 @@ func TestScanRights(t *testing.T) {
 		scanRevision(cluster, "Secret", "default", "elsewhere", 1, "deployed", scanOld("b")),
 	)
 	admin := newCLI(t, cluster.Kubeconfig(controlplane.Admin))
+	recorded := []string{"report", "--skip", "audit"}
 	live := []string{"report", "--live", "--skip", "audit"}
 
 	for _, test := range []struct {
@@ -73,7 +74,7 @@ func TestScanRights(t *testing.T) {
 			role := strings.Replace(admin.run(0, append([]string{"rbac"}, test.rbac...)...), "name: recorder", "name: "+test.account, 1)
 			s.ok(s.apply(role), s.sh(fmt.Sprintf("kubectl create clusterrolebinding %s --clusterrole %[1]s --serviceaccount default:%[1]s", test.account), ""))
 			recorder.run(0, append([]string{"snapshot"}, test.skip...)...)
-			if report := verdictOf(recorder, "report", "--skip", "audit"); !report.Covered() || len(blockersOf(report)) != test.blockers {
+			if report := verdictOf(recorder, slices.Concat(recorded, test.skip)...); !report.Covered() || len(blockersOf(report)) != test.blockers {
 				t.Errorf("%d blockers, with coverage %v", len(blockersOf(report)), report.Coverage)
 			}
 			if test.skip != nil && coverageIn(verdictOf(recorder, live...), snapshot.SourceHelm).State != snapshot.Forbidden {

@@ -14,36 +14,53 @@ import (
 
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage/source"
 )
 
 // pageSize is small because one revision can be a megabyte.
 const pageSize = 50
 
-// Scan fills the scan's Releases from both of Helm's stores.
-func Scan(ctx context.Context, client *cluster.Client, scan *snapshot.Scan) snapshot.Coverage {
-	var failures cluster.Failures
-	for _, store := range []string{"secrets", "configmaps"} {
-		for _, namespace := range scan.Reach() {
-			reader := reader{client: client, failures: &failures, listing: cluster.Listing{
-				API: snapshot.API{Version: "v1", Resource: store}, Namespace: namespace, Accept: cluster.Protobuf, Cached: true,
-			}}
-			if err := reader.read(ctx); err != nil {
-				failures.Add(store, err)
-			}
-			scan.Releases = append(scan.Releases, reader.releases...)
-		}
+// Source is the releases in both of Helm's stores, each of which is one part.
+var Source = source.Source{Name: snapshot.SourceHelm, Rights: rights, Read: read}
+
+var stores = []snapshot.ResourceID{{Name: "secrets"}, {Name: "configmaps"}}
+
+func rights(source.Request) source.Rights { return source.Rights{List: stores} }
+
+func read(ctx context.Context, request source.Request) snapshot.Record {
+	var reading source.Reading
+	total := 0
+	for _, store := range stores {
+		releases, err := readStore(ctx, request, store, &reading)
+		reading.Add(store.Name, snapshot.Facts{Releases: releases}, err)
+		total += len(releases)
 	}
-	slices.SortFunc(scan.Releases, func(a, b snapshot.HelmRelease) int {
+	record := reading.Record(snapshot.Count(total, "release"))
+	record.Scope = request.Namespaces
+	return record
+}
+
+func readStore(
+	ctx context.Context, request source.Request, store snapshot.ResourceID, reading *source.Reading,
+) (releases []snapshot.HelmRelease, failure error) {
+	for _, namespace := range request.EachNamespace() {
+		reader := reader{client: request.Client, reading: reading, listing: cluster.Listing{
+			API: store.At("v1"), Namespace: namespace, Accept: cluster.Protobuf, Cached: true,
+		}}
+		failure = cmp.Or(failure, reader.read(ctx))
+		releases = append(releases, reader.releases...)
+	}
+	slices.SortFunc(releases, func(a, b snapshot.HelmRelease) int {
 		return cmp.Or(a.Compare(b.ObjectName), cmp.Compare(a.Revision, b.Revision))
 	})
-	return failures.Coverage(snapshot.SourceHelm, snapshot.Count(len(scan.Releases), "release"), "recorder rbac --helm")
+	return releases, failure
 }
 
 // reader reads one store: Secrets or ConfigMaps, in one namespace or in all.
 type reader struct {
-	client   *cluster.Client
-	listing  cluster.Listing
-	failures *cluster.Failures
+	client  *cluster.Client
+	listing cluster.Listing
+	reading *source.Reading
 	// wanted are the revisions still to be read, by the name of the object that holds each.
 	wanted   map[snapshot.ObjectName]revision
 	releases []snapshot.HelmRelease
@@ -61,7 +78,8 @@ func (r *reader) read(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	if r.wanted = upgradeBases(revisions); len(r.wanted) == 0 {
+	r.wanted = upgradeBases(revisions)
+	if len(r.wanted) == 0 {
 		return nil
 	}
 
@@ -76,7 +94,7 @@ func (r *reader) read(ctx context.Context) error {
 		}
 	}
 	for _, revision := range r.wanted {
-		r.failures.Add(revision.String(), errors.New("it was deleted during the scan"))
+		r.reading.Unread(revision.String(), errors.New("it was deleted during the scan"))
 	}
 	return nil
 }
@@ -94,7 +112,7 @@ func (r *reader) decode(item cluster.Item) error {
 	delete(r.wanted, holder)
 	release, err := decodeRelease(payload, revision)
 	if err != nil {
-		r.failures.Add(revision.String(), err)
+		r.reading.Unread(revision.String(), err)
 	}
 	if err == nil || len(release.Manifests) > 0 {
 		delete(meta.Labels, "owner") // always "helm", and a popular name for an owner label

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/tidwall/gjson"
 
 	"recorder/snapshot"
 	"recorder/snapshot/usage/manifests"
@@ -20,6 +19,48 @@ import (
 
 // maxReleaseBytes bounds a revision after decompression. Its holder is at most 1 MiB.
 const maxReleaseBytes = 48 << 20
+
+// storedRelease is the part of Helm's JSON that is read. Values and templates are passed over.
+type storedRelease struct {
+	Name string `json:"name"`
+	Info struct {
+		LastDeployed string `json:"last_deployed"`
+	} `json:"info"`
+	Chart    storedChart `json:"chart"`
+	Manifest string      `json:"manifest"`
+	Hooks    []struct {
+		Manifest string   `json:"manifest"`
+		Events   []string `json:"events"`
+	} `json:"hooks"`
+}
+
+type storedChart struct {
+	Metadata struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+	} `json:"metadata"`
+	Files []struct {
+		Name string `json:"name"`
+		Data []byte `json:"data"`
+	} `json:"files"`
+}
+
+// crdsFolder names the CRDs in crds/. A file that cannot be read there is one that Helm did not install.
+func (c storedChart) crdsFolder() []string {
+	var names []string
+	for _, file := range c.Files {
+		if !strings.HasPrefix(file.Name, "crds/") {
+			continue
+		}
+		found, _ := manifests.Parse(file.Data)
+		for _, manifest := range found {
+			if manifest.IsCRD() {
+				names = append(names, manifest.Name)
+			}
+		}
+	}
+	return names
+}
 
 // decodeRelease reads Helm's stored form: base64 of JSON that is usually gzipped.
 // Its errors quote nothing of the payload, which holds the release's secrets.
@@ -29,19 +70,21 @@ func decodeRelease(payload []byte, from revision) (snapshot.HelmRelease, error) 
 	if err != nil {
 		return release, err
 	}
-	fields := gjson.GetManyBytes(document, "info.last_deployed", "manifest", "hooks")
-	if deployed, err := time.Parse(time.RFC3339, fields[0].Str); err == nil {
+	var stored storedRelease
+	if json.Unmarshal(document, &stored) != nil || stored.Name == "" {
+		return release, errors.New("its data is not a Helm release")
+	}
+	if deployed, err := time.Parse(time.RFC3339, stored.Info.LastDeployed); err == nil {
 		release.Time = deployed.UTC()
 	}
-	release.Manifests, err = manifests.Parse([]byte(fields[1].Str))
-	for _, hook := range fields[2].Array() {
-		found, hookErr := manifests.Parse([]byte(hook.Get("manifest").Str))
+	release.Chart, release.ChartVersion = stored.Chart.Metadata.Name, stored.Chart.Metadata.Version
+	release.CRDsFolder = stored.Chart.crdsFolder()
+	release.Manifests, err = manifests.Parse([]byte(stored.Manifest))
+	for _, hook := range stored.Hooks {
+		found, hookErr := manifests.Parse([]byte(hook.Manifest))
 		err = cmp.Or(err, hookErr)
 		for _, manifest := range found {
-			manifest.Hooks = nil
-			for _, event := range hook.Get("events").Array() {
-				manifest.Hooks = append(manifest.Hooks, strings.Clone(event.Str))
-			}
+			manifest.Hooks = hook.Events
 			release.Manifests = append(release.Manifests, manifest)
 		}
 	}
@@ -70,9 +113,6 @@ func unpack(payload []byte) ([]byte, error) {
 	}
 	if len(document) > maxReleaseBytes {
 		return nil, fmt.Errorf("it unpacks to more than %d MiB", maxReleaseBytes>>20)
-	}
-	if !json.Valid(document) || !gjson.GetBytes(document, "name").Exists() {
-		return nil, errors.New("its data is not a Helm release")
 	}
 	return document, nil
 }

@@ -91,7 +91,11 @@ func (o Options) takeObject(d *files.Document) (found object, wanted bool, err e
 		return object{}, false, nil
 	}
 	found.manifest = new(manifestOf(d))
-	if d.IsCRD() && !d.IsPatch() {
+	found.manifest.ChartFile = d.ChartFile
+	switch {
+	case !d.IsCRD():
+		addNamedAPIs(found.manifest, d)
+	case !d.IsPatch():
 		found.crd, err = d.CRD()
 	}
 	if err == nil && o.Visit != nil {

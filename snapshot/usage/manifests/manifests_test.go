@@ -98,6 +98,9 @@ func TestManifestHoweverSavedReadsAsTheCleanOne(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			want, got := sweep, readText(t, c.text)
 			want.Line = c.line
+			for i := range got.Manifests {
+				got.Manifests[i].References = nil // an anchor's own map is one
+			}
 			if diff := cmp.Diff([]snapshot.Manifest{want}, got.Manifests); diff != "" || len(got.Problems) > 0 {
 				t.Error(diff, got.Problems)
 			}

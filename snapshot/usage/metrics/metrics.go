@@ -14,6 +14,7 @@ import (
 
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage/source"
 )
 
 const (
@@ -21,33 +22,50 @@ const (
 	startTime = "process_start_time_seconds"
 )
 
-// Scan fills the scan's Requested and Counted.
-func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface, scan *snapshot.Scan) snapshot.Coverage {
-	var failures cluster.Failures
-	var started time.Time
-	response, err := client.Get(ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"})
-	if err == nil {
-		scan.Requested, started, err = requested(response.Body)
+const metricsPath = "/metrics"
+
+// Source is what the cluster has counted.
+var Source = source.Source{Name: snapshot.SourceMetrics, Rights: rights, Read: read}
+
+func rights(request source.Request) source.Rights {
+	rights := source.Rights{Paths: []string{metricsPath}}
+	if request.Surface.Serves(RequestCounts) {
+		rights.List = []snapshot.ResourceID{RequestCounts.ResourceID()}
 	}
-	if err != nil {
-		failures.Add("/metrics", err)
-	}
-	summary := snapshot.Count(len(scan.Requested), "deprecated API") + " called since this API server started"
-	if surface.Serves(RequestCounts) {
-		if scan.Counted, err = counted(ctx, client); err != nil {
-			failures.Add(RequestCounts.Resource, err)
-		}
+	return rights
+}
+
+func read(ctx context.Context, request source.Request) snapshot.Record {
+	var reading source.Reading
+	apis, started, err := readGauge(ctx, request.Client)
+	reading.Add(metricsPath, snapshot.Facts{Requested: apis}, err)
+	summary := snapshot.Count(len(apis), "deprecated API") + " called since this API server started"
+	if request.Surface.Serves(RequestCounts) {
+		calls, err := counted(ctx, request.Client)
+		reading.Add(RequestCounts.Resource, snapshot.Facts{Counted: calls}, err)
 		summary += ", and OpenShift's request counts"
 	}
-	coverage := failures.Coverage(snapshot.SourceMetrics, summary, "recorder rbac")
-	coverage.From = started
-	return coverage
+	record := reading.Record(summary)
+	record.Coverage.From = started
+	return record
+}
+
+func readGauge(ctx context.Context, client *cluster.Client) (apis []snapshot.API, since time.Time, err error) {
+	response, err := client.Get(ctx, cluster.Request{Path: metricsPath, Accept: "text/plain"})
+	if err != nil {
+		return nil, since, err
+	}
+	return requested(response.Body)
 }
 
 // requested gives the gauge's APIs and since when it counts. It parses only those lines, out of megabytes of others.
 func requested(exposition []byte) (apis []snapshot.API, since time.Time, err error) {
 	if !bytes.Contains(exposition, []byte("apiserver_")) {
 		return nil, since, errors.New("these are not an API server's metrics")
+	}
+	// Metrics come in the order of their names, so this one shows that all of the API server's are there.
+	if !bytes.Contains(exposition, []byte("\n"+startTime+" ")) || !bytes.HasSuffix(exposition, []byte("\n")) {
+		return nil, since, errors.New("the metrics break off")
 	}
 	var lines bytes.Buffer
 	for line := range bytes.Lines(exposition) {

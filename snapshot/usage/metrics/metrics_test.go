@@ -25,7 +25,15 @@ process_start_time_seconds 1.89345600052e+09
 }
 
 func TestOnlyAServersMetricsCanShowNoCalls(t *testing.T) {
-	for text, valid := range map[string]bool{"apiserver_request_total 1\n": true, "<html>Sign in</html>": false, "": false, gauge + "{group=\n": false} {
+	const some, started = "apiserver_request_total 1\n", startTime + " 1.8e+09\n"
+	for text, valid := range map[string]bool{
+		some + started:                true,
+		some:                          false,
+		some + started + "workq":      false,
+		"<html>Sign in</html>":        false,
+		"":                            false,
+		gauge + "{group=\n" + started: false,
+	} {
 		if apis, _, err := requested([]byte(text)); (err == nil) != valid || valid && len(apis) > 0 {
 			t.Errorf("%q gives %v, with error %v", text, apis, err)
 		}

@@ -2,11 +2,10 @@ package objects
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"recorder/snapshot"
@@ -26,13 +25,12 @@ type collector struct {
 }
 
 func newCollector(resource *snapshot.Resource) *collector {
+	mayGo := func(version string) bool { return !isLasting(resource.At(version).GroupVersion()) }
 	return &collector{
 		kind:    resource.Kind,
 		list:    snapshot.ObjectList{ResourceID: resource.ResourceID},
 		writers: map[snapshot.Writer]snapshot.Writer{},
-		nameAll: resource.CRD != nil || resource.ResourceID == cluster.CRDs.ResourceID() || slices.ContainsFunc(resource.Served(), func(version string) bool {
-			return !isLasting(resource.At(version).GroupVersion())
-		}),
+		nameAll: resource.CRD != nil || resource.ResourceID == cluster.CRDs.ResourceID() || slices.ContainsFunc(resource.Served(), mayGo),
 	}
 }
 
@@ -59,6 +57,9 @@ func (c *collector) add(meta *metav1.ObjectMeta) {
 	if c.nameAll || mayBreak {
 		object.Labels = snapshot.LabelsOf(meta.Labels)
 		object.ManagedBy = snapshot.ManagedByOf(meta.Labels, meta.Annotations)
+		if c.list.ResourceID == cluster.CRDs.ResourceID() {
+			object.Helm = snapshot.HelmMarksOf(meta.Labels, meta.Annotations)
+		}
 		c.list.Objects = append(c.list.Objects, object)
 	}
 }
@@ -90,15 +91,25 @@ func describe(meta *metav1.ObjectMeta, kind string) snapshot.Object {
 		}
 		object.Writes = append(object.Writes, write)
 	}
-	// Controllers copy annotations to what they make: a ControllerRevision has its DaemonSet's.
-	if applied := meta.Annotations[snapshot.LastAppliedAnnotation]; cmp.Or(gjson.Get(applied, "kind").Str, kind) == kind {
-		// Cloned, or the substring would keep the whole manifest in memory.
-		object.LastApplied = snapshot.ParseGroupVersion(strings.Clone(gjson.Get(applied, "apiVersion").Str))
-	}
+	object.LastApplied = lastApplied(meta, kind)
 	for _, ref := range meta.OwnerReferences {
 		owner := snapshot.Owner{Name: ref.Name}
 		owner.APIVersion, owner.Kind = snapshot.ParseGroupVersion(ref.APIVersion), ref.Kind
 		object.Owners = append(object.Owners, owner)
 	}
 	return object
+}
+
+// lastApplied gives the apiVersion of the manifest that kubectl last applied, and keeps nothing else of it.
+func lastApplied(meta *metav1.ObjectMeta, kind string) snapshot.GroupVersion {
+	var applied snapshot.Type
+	annotation, found := meta.Annotations[snapshot.LastAppliedAnnotation]
+	if !found || json.Unmarshal([]byte(annotation), &applied) != nil {
+		return snapshot.GroupVersion{}
+	}
+	// Controllers copy annotations to what they make: a ControllerRevision has its DaemonSet's.
+	if applied.Kind != "" && applied.Kind != kind {
+		return snapshot.GroupVersion{}
+	}
+	return applied.APIVersion
 }

@@ -5,7 +5,6 @@ package objects
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync/atomic"
 
@@ -15,23 +14,25 @@ import (
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
 	"recorder/snapshot/lifecycle"
+	"recorder/snapshot/usage/source"
 )
 
-var (
-	secrets    = snapshot.ResourceID{Name: "secrets"}
-	namespaces = snapshot.ResourceID{Name: "namespaces"}
-)
+// Source is the metadata of objects. Each resource is one part.
+var Source = source.Source{Name: snapshot.SourceObjects, Rights: rights, Read: read}
 
-// Options narrow a scan.
-type Options struct {
-	// Secrets allows listing Secrets, for their owner references.
-	Secrets  bool
-	Progress func(done, total int)
+var secrets = snapshot.ResourceID{Name: "secrets"}
+
+func rights(request source.Request) source.Rights {
+	var rights source.Rights
+	for _, resource := range scanned(request.Surface, request.Secrets) {
+		rights.List = append(rights.List, resource.ResourceID)
+	}
+	return rights
 }
 
-// Scanned lists the resources whose objects a scan reads: those that can be
+// scanned lists the resources whose objects a scan reads: those that can be
 // written, once each. Events are left out, as nothing applies them again.
-func Scanned(surface snapshot.Surface, withSecrets bool) []*snapshot.Resource {
+func scanned(surface snapshot.Surface, withSecrets bool) []*snapshot.Resource {
 	return slices.DeleteFunc(surface.Sorted(), func(r *snapshot.Resource) bool {
 		stored := r.MostStable() != "" && r.Allows("list") && (r.Allows("update") || r.Allows("patch"))
 		event := r.Kind == "Event" && lifecycle.HasGroup(r.Group)
@@ -42,91 +43,69 @@ func Scanned(surface snapshot.Surface, withSecrets bool) []*snapshot.Resource {
 	})
 }
 
-// Scan fills the scan's Lists, Namespaces and Admission.
-func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface, scan *snapshot.Scan, options Options) snapshot.Coverage {
-	resources := slices.DeleteFunc(Scanned(surface, options.Secrets), func(r *snapshot.Resource) bool {
-		return len(scan.Scope) > 0 && !r.Namespaced
+func read(ctx context.Context, request source.Request) snapshot.Record {
+	scoped := len(request.Namespaces) > 0
+	resources := slices.DeleteFunc(scanned(request.Surface, request.Secrets), func(r *snapshot.Resource) bool {
+		return scoped && !r.Namespaced
 	})
 	var (
-		failures cluster.Failures
-		lists    errgroup.Group
-		done     atomic.Int64
+		reading     source.Reading
+		lists       errgroup.Group
+		done, total atomic.Int64
 	)
 	lists.SetLimit(cluster.Concurrency)
-	scan.Lists = make([]snapshot.ObjectList, len(resources))
-	for i, resource := range resources {
+	for _, resource := range resources {
 		lists.Go(func() error {
-			list, err := listObjects(ctx, client, surface, resource, scan)
-			if err != nil {
-				list.Problem = cluster.Reason(err)
-				failures.Add(resource.String(), err)
+			facts, err := listObjects(ctx, request, resource)
+			reading.Add(resource.String(), facts, err)
+			if namesAPIs(resource) {
+				specs, err := readSpecs(ctx, request, resource)
+				reading.Add("rules of "+resource.String(), specs, err)
 			}
-			scan.Lists[i] = list
-			if options.Progress != nil {
-				options.Progress(int(done.Add(1)), len(resources))
+			total.Add(int64(facts.Lists[0].Count))
+			if request.Progress != nil {
+				request.Progress(int(done.Add(1)), len(resources))
 			}
 			return nil
 		})
 	}
-	_ = lists.Wait() // failures are collected, not returned
-	if len(scan.Scope) == 0 {
-		scan.Admission = admissionRules(ctx, client, surface, &failures)
-	}
-	for _, name := range scan.Scope {
-		// A namespace whose labels may not be read has an unknown owner, and is scanned all the same.
-		if namespace, err := readNamespace(ctx, client, name); err == nil {
-			scan.Namespaces = append(scan.Namespaces, namespace)
-		} else if !cluster.IsForbidden(err) { // a misspelt one would list as empty, and look ready
-			failures.Add("namespace "+name, err)
-		}
+	_ = lists.Wait() // failures are in the reading
+	if scoped {
+		readNamespaces(ctx, request, &reading)
 	}
 
-	total := 0
-	for _, list := range scan.Lists {
-		total += list.Count
-	}
-	summary := fmt.Sprintf("%s of %s", snapshot.Count(total, "object"), snapshot.Count(len(resources), "resource"))
-	if !options.Secrets {
+	summary := fmt.Sprintf("%s of %s", snapshot.Count(total.Load(), "object"), snapshot.Count(len(resources), "resource"))
+	if !request.Secrets {
+		reading.LeaveOut(secrets.String())
 		summary += ", without Secrets"
 	}
-	return failures.Coverage(snapshot.SourceObjects, summary, "recorder rbac")
+	record := reading.Record(summary)
+	record.Scope = request.Namespaces
+	return record
 }
 
-func listObjects(ctx context.Context, client *cluster.Client, surface snapshot.Surface, resource *snapshot.Resource, scan *snapshot.Scan) (snapshot.ObjectList, error) {
-	listing := cluster.Listing{API: resource.At(versionToList(surface, resource)), Cached: true}
+// listObjects gives one list, even after an error.
+func listObjects(ctx context.Context, request source.Request, resource *snapshot.Resource) (facts snapshot.Facts, err error) {
+	listing := cluster.Listing{API: resource.At(versionToList(request.Surface, resource)), Cached: true}
 	if resource.CRD != nil && resource.CRD.Conversion != "None" || resource.CRD == nil && !lifecycle.HasGroup(resource.Group) {
 		// A cache that is fed through a failing webhook falls behind without saying so.
 		listing.Timeout, listing.Cached = cluster.ExtensionTimeout, false
 	}
 	found := newCollector(resource)
-	for _, listing.Namespace = range scan.Reach() {
-		err := client.ListMetadata(ctx, listing, func(meta *metav1.ObjectMeta) {
+	for _, namespace := range request.EachNamespace() {
+		listing.Namespace = namespace
+		err = request.Client.ListMetadata(ctx, listing, func(meta *metav1.ObjectMeta) {
 			found.add(meta)
-			if resource.ResourceID == namespaces {
-				scan.Namespaces = append(scan.Namespaces, snapshot.Namespace{Name: meta.Name, Labels: snapshot.LabelsOf(meta.Labels)})
+			if listing.API == cluster.Namespaces {
+				facts.Namespaces = append(facts.Namespaces, namespaceOf(meta))
 			}
 		})
 		if err != nil {
-			return found.finish(), err
+			break
 		}
 	}
-	return found.finish(), nil
-}
-
-// readNamespace asks in two ways, since a namespace's own roles can grant only get, and the recorder's grants only list.
-func readNamespace(ctx context.Context, client *cluster.Client, name string) (snapshot.Namespace, error) {
-	var found metav1.PartialObjectMetadata
-	listing := cluster.Listing{API: namespaces.At("v1"), Selectors: cluster.ByName(name)}
-	err := client.ListMetadata(ctx, listing, func(meta *metav1.ObjectMeta) { found.ObjectMeta = *meta })
-	if cluster.IsForbidden(err) {
-		var response cluster.Response
-		if response, err = client.Get(ctx, cluster.Request{Path: listing.Path() + "/" + name, Accept: cluster.JSON}); err == nil {
-			err = response.Decode(&found)
-		}
-	} else if err == nil && found.Name == "" {
-		err = &cluster.StatusError{Code: http.StatusNotFound, Message: "there is no such namespace"}
-	}
-	return snapshot.Namespace{Name: name, Labels: snapshot.LabelsOf(found.Labels)}, err
+	facts.Lists = []snapshot.ObjectList{found.finish()}
+	return facts, err
 }
 
 // versionToList avoids deprecated versions, which would trip the metric that the scan

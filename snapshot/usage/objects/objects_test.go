@@ -69,11 +69,11 @@ func TestWhichResourcesAreScanned(t *testing.T) {
 	for name, want := range map[string]bool{
 		"ingresses.networking.k8s.io": true, "ingresses.extensions": false, "events": false, "events.events.k8s.io": false, "componentstatuses": false, "secrets": false,
 	} {
-		if got := slices.ContainsFunc(Scanned(surface, false), func(r *snapshot.Resource) bool { return r.String() == name }); got != want {
+		if got := slices.ContainsFunc(scanned(surface, false), func(r *snapshot.Resource) bool { return r.String() == name }); got != want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
-	if len(Scanned(surface, true)) != len(Scanned(surface, false))+1 {
+	if len(scanned(surface, true)) != len(scanned(surface, false))+1 {
 		t.Error("Secrets cannot be asked for")
 	}
 }
@@ -101,17 +101,21 @@ func TestWhichVersionIsListed(t *testing.T) {
 func TestRulesOfWebhooksPoliciesAndBindings(t *testing.T) {
 	const rule = `[{"apiGroups": ["batch"], "apiVersions": ["v1"], "resources": ["jobs"], "operations": ["*"]}]`
 	for text, want := range map[string]string{
-		`{"webhooks": [{"name": "hook", "rules": ` + rule + `}]}`:                "hook false",
-		`{"spec": {"matchConstraints": {"resourceRules": ` + rule + `}}}`:        " false",
-		`{"spec": {"matchConstraints": {"excludeResourceRules": ` + rule + `}}}`: " true",
-		`{"spec": {"matchResources": {"resourceRules": ` + rule + `}}}`:          " false",
+		`{"webhooks": [{"name": "hook", "rules": ` + rule + `}]}`:                               "hook false true",
+		`{"webhooks": [{"name": "hook", "matchPolicy": "Exact", "rules": ` + rule + `}]}`:       "hook false false",
+		`{"apiVersion": "a/v1beta1", "webhooks": [{"name": "hook", "rules": ` + rule + `}]}`:    "hook false false",
+		`{"spec": {"matchConstraints": {"resourceRules": ` + rule + `}}}`:                       " false true",
+		`{"spec": {"matchConstraints": {"excludeResourceRules": ` + rule + `}}}`:                " true true",
+		`{"spec": {"matchResources": {"matchPolicy": "Exact", "resourceRules": ` + rule + `}}}`: " false false",
 	} {
+		var facts snapshot.Facts
+		err := addSpec(&facts, snapshot.ResourceID{}, []byte(text))
 		var got []string
-		for _, r := range decoded[admissionObject](t, text).rules(snapshot.ResourceID{}) {
-			got = append(got, fmt.Sprint(r.Webhook, " ", r.Excludes, r.Groups, r.Versions, r.Resources, r.Operations))
+		for _, r := range facts.Admission {
+			got = append(got, fmt.Sprint(r.Webhook, " ", r.Excludes, r.Equivalent, r.Groups, r.Versions, r.Resources, r.Operations))
 		}
-		if !slices.Equal(got, []string{want + " [batch] [v1] [jobs] [*]"}) {
-			t.Errorf("%s gives %q", text, got)
+		if err != nil || !slices.Equal(got, []string{want + " [batch] [v1] [jobs] [*]"}) {
+			t.Errorf("%s gives %q, with error %v", text, got, err)
 		}
 	}
 }

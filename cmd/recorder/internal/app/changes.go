@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff"
-	"recorder/diff/readiness"
 	"recorder/snapshot"
+	"recorder/snapshot/usage"
 )
 
 // Changes is the answer of diff and of log.
@@ -138,14 +139,14 @@ func (p *past) attachClients(document *Changes) error {
 	}
 	diff.Attach(document.Changes, diff.Usages(&evidence, now))
 	if !p.Cluster().Files || evidence.Tally.Len() > 0 {
-		document.Coverage = p.clientCoverage(&evidence)
+		document.Coverage = clientCoverage(&evidence)
 	}
 	return nil
 }
 
 // clientCoverage is that of the sources from which clients are known.
-func (p *past) clientCoverage(evidence *snapshot.Evidence) []snapshot.Coverage {
-	return slices.DeleteFunc(readiness.Cover(p.timeline, evidence, nil, nil), func(c snapshot.Coverage) bool {
+func clientCoverage(evidence *snapshot.Evidence) []snapshot.Coverage {
+	return slices.DeleteFunc(advice.Coverage(usage.Cover(evidence, usage.Options{})), func(c snapshot.Coverage) bool {
 		return c.Source != snapshot.SourceAudit && c.Source != snapshot.SourceObjects
 	})
 }

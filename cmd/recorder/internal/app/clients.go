@@ -32,7 +32,7 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 		if evidence, err = p.evidence(start, p.whoOnly(nil)); err != nil {
 			return err
 		}
-		clients = Clients{Document: NewDocument(), Cluster: p.name, Since: start, All: all, Coverage: p.clientCoverage(&evidence)}
+		clients = Clients{Document: NewDocument(), Cluster: p.name, Since: start, All: all, Coverage: clientCoverage(&evidence)}
 		now, err = p.newest()
 		return err
 	})

@@ -99,30 +99,31 @@ func (p *past) requireObservation() error {
 
 // depth is how much of the evidence a question needs. Reading less is quicker.
 type depth struct {
-	calls func(since time.Time) (*snapshot.Tally, error)
-	scan  func() (snapshot.Scan, error)
+	calls   func(since time.Time) (*snapshot.Tally, error)
+	records func() ([]snapshot.Record, error)
 }
 
 // whoOnly tells who uses which version, and not on which objects. keep is as for Totals.
 func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.ScanOfWriters}
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.BriefRecords}
 }
 
 // byDay is all of it, which a verdict needs: a sum cannot tell whether the last call was a read or a write.
 func (p *past) byDay() depth {
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Scan}
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Records}
 }
 
 // evidence copies out what is known of use since a time.
 func (p *past) evidence(since time.Time, read depth) (snapshot.Evidence, error) {
-	evidence := snapshot.Evidence{Window: snapshot.Period{From: since, To: p.now}}
+	evidence := snapshot.Evidence{Window: snapshot.Period{From: since, To: p.now}, Timeline: p.timeline}
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
 		evidence.Tally, err = read.calls(since)
 		return err
 	})
-	reads.Go(func() (err error) {
-		evidence.Scan, err = read.scan()
+	reads.Go(func() error {
+		records, err := read.records()
+		evidence.Scan = snapshot.NewScan(records)
 		return err
 	})
 	reads.Go(func() (err error) {

@@ -3,8 +3,8 @@ package app
 import (
 	"context"
 	"errors"
-	"slices"
 
+	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/store"
@@ -25,40 +25,32 @@ type Page struct {
 
 // Page is Report with the history around it. Where there is nothing to judge yet, it gives what there is.
 func (h History) Page(ctx context.Context, q Question, sources Sources) (Page, error) {
-	var whole walk
-	input, timeline, err := h.gather(ctx, q, sources, func(p *past) (err error) {
-		whole.moments = p.moments
-		whole.surfaces, err = p.Surfaces(p.moments)
-		return err
-	})
+	sources.wholeTimeline = true
+	l, err := h.load(ctx, q, sources)
 	if errors.Is(err, store.ErrNoHistory) {
-		input.Cluster, input.Evidence.Window.To = h.Name, h.Now().UTC()
-		input.Coverage = readiness.Cover(timeline, &input.Evidence, q.Skip, nil)
-		return Page{Report: unjudged(input), Unjudged: err}, nil
-	} else if err != nil {
-		return Page{}, err
-	}
-	if sources.Live != nil {
-		whole.moments = append(slices.Clip(whole.moments), snapshot.Moment{Time: timeline.LastSeen, Release: input.Now.Release})
-		whole.surfaces = append(whole.surfaces, input.Now)
-	}
-	timeline.Moments = whole.moments
-	page := Page{Timeline: timeline, Resources: len(input.Now.Resources)}
-	if input.Target, err = settleTarget(input.Target, q.HasTarget(), input.Now.Release.Minor); err == nil {
-		page.Report, err = assess(input)
-	} else if errors.Is(err, errNoTarget) {
-		page.Report, page.Unjudged, err = unjudged(input), err, nil
+		return Page{Report: nothingLoaded(h.Name, h.Now(), q).unjudged(), Unjudged: advice.On(err)}, nil
 	}
 	if err != nil {
 		return Page{}, err
 	}
-	page.Activity = activity(&input.Evidence, input.Now, input.Target.Future(input.Now))
-	page.Lanes, err = whole.lanes()
+	page := Page{Timeline: l.Evidence.Timeline, Resources: len(l.Now.Resources)}
+	page.Timeline.Moments = l.whole.moments
+	err = l.settleTarget(q)
+	if errors.Is(err, errNoTarget) {
+		page.Report, page.Unjudged, err = l.unjudged(), err, nil
+	} else if err == nil {
+		page.Report, err = judge(l.Input)
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	page.Activity = activity(&l.Evidence, l.Now, l.Target.Future(l.Now))
+	page.Lanes, err = l.whole.lanes()
 	return page, err
 }
 
-func unjudged(input readiness.Input) Report {
+func (l *loaded) unjudged() Report {
 	return Report{Document: NewDocument(), Report: readiness.Report{
-		Cluster: input.Cluster, Time: input.Evidence.Window.To, Verdict: readiness.Incomplete, Coverage: input.Coverage,
+		Cluster: l.Cluster, Time: l.Evidence.Window.To, Verdict: readiness.Incomplete, Coverage: advice.Coverage(l.Coverage),
 	}}
 }

@@ -4,9 +4,7 @@ import (
 	"slices"
 
 	"recorder/snapshot"
-	"recorder/snapshot/cluster"
-	"recorder/snapshot/usage/metrics"
-	"recorder/snapshot/usage/objects"
+	"recorder/snapshot/usage"
 )
 
 // Role is a ClusterRole.
@@ -30,30 +28,32 @@ type RoleRule struct {
 // LeastRole grants what a scan of this surface reads, and no more. RBAC cannot
 // say "all but Secrets", so it names each resource.
 func LeastRole(surface snapshot.Surface, helm bool) Role {
+	var options usage.Options
+	if !helm {
+		options.Skip = []snapshot.Source{snapshot.SourceHelm}
+	}
+	rights := usage.Rights(surface, options)
+	listedOnly := slices.DeleteFunc(rights.List, func(id snapshot.ResourceID) bool { return slices.Contains(rights.Watch, id) })
+
 	role := Role{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole"}
 	role.Metadata.Name = "recorder"
-	role.Rules = []RoleRule{{NonResourceURLs: []string{"/api", "/api/*", "/apis", "/apis/*", "/metrics", "/readyz", "/version"}, Verbs: []string{"get"}}}
-	watched := []snapshot.ResourceID{cluster.CRDs.ResourceID(), cluster.APIServices.ResourceID()}
-	for _, id := range watched {
-		role.Rules = append(role.Rules, RoleRule{APIGroups: []string{id.Group}, Resources: []string{id.Name}, Verbs: []string{"list", "watch"}})
-	}
-	var listed []snapshot.ResourceID
-	for _, resource := range objects.Scanned(surface, helm) {
-		listed = append(listed, resource.ResourceID)
-	}
-	if surface.Serves(metrics.RequestCounts) {
-		listed = append(listed, metrics.RequestCounts.ResourceID())
-	}
-	slices.SortFunc(listed, snapshot.ResourceID.Compare)
-	for _, id := range slices.Compact(listed) {
-		last := &role.Rules[len(role.Rules)-1]
-		switch {
-		case slices.Contains(watched, id):
-		case last.APIGroups[0] == id.Group && len(last.Verbs) == 1:
-			last.Resources = append(last.Resources, id.Name)
-		default:
-			role.Rules = append(role.Rules, RoleRule{APIGroups: []string{id.Group}, Resources: []string{id.Name}, Verbs: []string{"list"}})
-		}
-	}
+	role.Rules = slices.Concat(
+		[]RoleRule{{NonResourceURLs: slices.Compact(slices.Sorted(slices.Values(rights.Paths))), Verbs: []string{"get"}}},
+		rulesByGroup(rights.Watch, "list", "watch"),
+		rulesByGroup(listedOnly, "list"),
+	)
 	return role
+}
+
+func rulesByGroup(resources []snapshot.ResourceID, verbs ...string) []RoleRule {
+	var rules []RoleRule
+	slices.SortFunc(resources, snapshot.ResourceID.Compare)
+	for _, id := range slices.Compact(resources) {
+		if len(rules) == 0 || rules[len(rules)-1].APIGroups[0] != id.Group {
+			rules = append(rules, RoleRule{APIGroups: []string{id.Group}, Verbs: verbs})
+		}
+		last := &rules[len(rules)-1]
+		last.Resources = append(last.Resources, id.Name)
+	}
+	return rules
 }

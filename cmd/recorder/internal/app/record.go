@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
@@ -114,20 +115,25 @@ func (h History) append(ctx context.Context, observation snapshot.Observation, p
 	return recorded, err
 }
 
-// Scan reads the evidence that a cluster holds, and puts it in place of the last scan.
-func (h History) Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface, options usage.Options) ([]snapshot.Coverage, error) {
-	scan, err := usage.Scan(ctx, client, surface, options)
+// Scan reads the evidence that a cluster holds, and stores a record for each source that is not skipped.
+func (h History) Scan(
+	ctx context.Context, client *cluster.Client, surface snapshot.Surface, options usage.Options,
+) ([]snapshot.Coverage, error) {
+	records, err := usage.Scan(ctx, client, surface, options)
 	if err != nil {
 		return nil, err
 	}
-	return scan.Coverage, h.Update(ctx, func(writer *store.Writer) error {
-		if !snapshot.Sufficient(scan.Coverage) {
-			previous, err := writer.Scan()
-			if err != nil {
+	return advice.Coverage(usage.ScanCoverage(records)), h.Update(ctx, func(writer *store.Writer) error {
+		stored, err := writer.Records()
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			previous, _ := snapshot.Records(stored).Of(record.Coverage.Source)
+			if err := writer.PutRecord(record.After(previous)); err != nil {
 				return err
 			}
-			scan.CarryOver(previous)
 		}
-		return writer.PutScan(scan)
+		return nil
 	})
 }

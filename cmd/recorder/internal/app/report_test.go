@@ -22,12 +22,12 @@ func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 		call("v1", snapshot.Patch, inMarch(5, 1))
 		call("v1beta1", snapshot.Patch, inMarch(7, 1))
 		call("v1", latest, inMarch(9, 1))
-		scan := snapshot.Scan{Lists: []snapshot.ObjectList{{ResourceID: cronJobs, Count: 1, Objects: []snapshot.Object{{ObjectName: object}}}}}
+		record := snapshot.Record{Coverage: snapshot.Coverage{Source: snapshot.SourceObjects}, Parts: []snapshot.Part{{}}}
+		record.Parts[0].Lists = []snapshot.ObjectList{{ResourceID: cronJobs, Count: 1, Objects: []snapshot.Object{{ObjectName: object}}}}
 
 		h := pageHistory(t)
 		_, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Time: inMarch(1, 0), Surface: lifecycle.SurfaceAt(24)})
-		scan.Coverage = []snapshot.Coverage{{Source: snapshot.SourceObjects, State: snapshot.Complete}}
-		err = errors.Join(err, h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutScan(scan)) }))
+		err = errors.Join(err, h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutRecord(record)) }))
 		report, reportErr := h.Report(t.Context(), Question{}, Sources{})
 		if err := errors.Join(err, reportErr); err != nil {
 			t.Fatal(err)

@@ -49,9 +49,11 @@ func (h History) Versions(ctx context.Context, resource, at string) (versions Ve
 		// Only the newest scan is kept, and it says nothing of earlier moments.
 		var scan snapshot.Scan
 		if place.Number == p.timeline.Newest().Number {
-			if scan, err = p.Scan(); err != nil {
+			records, err := p.Records()
+			if err != nil {
 				return err
 			}
+			scan = snapshot.NewScan(records)
 		}
 		versions.Resources = slices.DeleteFunc(diff.Summarize(surface, scan), func(row diff.Versions) bool { return !selected.holds(row.ResourceID) })
 		return nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"recorder/diff"
-	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
@@ -44,7 +43,7 @@ func (p *past) walk(since, until string) (walk, error) {
 	if to.Unconfirmed {
 		note(false, "The return to %s is unconfirmed: mid-upgrade, old and new API servers answer in turn.", to.Release.String())
 	}
-	if age := p.now.Sub(p.timeline.LastSeen); until == "" && age > readiness.MaxAge && !p.Cluster().Files {
+	if age := p.now.Sub(p.timeline.LastSeen); until == "" && age > snapshot.MaxAge && !p.Cluster().Files {
 		note(true, "The newest observation is %s old; run `recorder snapshot`.", snapshot.Span(age))
 	}
 	w.surfaces, err = p.Surfaces(w.moments)

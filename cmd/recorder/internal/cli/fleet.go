@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/fleet"
 	"recorder/cmd/recorder/internal/render"
 	"recorder/diff/readiness"
 )
@@ -39,17 +39,17 @@ if it cannot be read, or if an expected cluster has none.`,
 			if cmd.Flags().Changed("expect") && len(expected) == 0 || slices.Contains(expected, "") {
 				return withHelp(cmd, errors.New("--expect has an empty name"))
 			}
-			fleet, err := app.ReadFleet(cmd.Context(), paths, expected, time.Now())
+			all, err := fleet.Read(cmd.Context(), paths, expected, time.Now())
 			if err != nil {
 				return err
 			}
 			if p.settings.Output == render.Markdown {
-				err = render.FleetMarkdown(p.Out, p.style(), fleet)
+				err = render.FleetMarkdown(p.Out, p.style(), all)
 			} else {
-				err = emit(p, fleet, render.Fleet)
+				err = emit(p, all, render.Fleet)
 			}
 			failOn := p.settings.FailOn
-			return cmp.Or(err, outcome(failOn != "none" && fleet.HasNew(readiness.Severity(failOn)), fleet.Covered()))
+			return cmp.Or(err, outcome(failOn != "none" && all.HasNew(readiness.Severity(failOn)), all.Covered()))
 		},
 	}
 	cmd.Flags().StringSliceVar(&expected, "expect", nil, "`name` of a cluster that must have a report; repeats, or comma-separated")

@@ -14,6 +14,7 @@ import (
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/cli"
+	"recorder/cmd/recorder/internal/fleet"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
@@ -115,23 +116,23 @@ func TestFleetPutsTheWorstFirstAndFindsWhatIsShared(t *testing.T) {
 	ci, backup := fleetBlocker("cronjobs", "ci"), fleetBlocker("cronjobs", "backup")
 	paths := fleetFiles(t, fleetReport("a"), fleetReport("b", ci), fleetReport("c", backup), fleetReport("d", ci, ci, fleetBlocker("jobs", "ci")))
 	output, _ := runFleet(t, append(paths, paths[0]), "-o", "json", "--expect", "e")
-	var fleet app.Fleet
-	if err := json.Unmarshal([]byte(output), &fleet); err != nil || strings.Contains(output, "null") {
+	var all fleet.Fleet
+	if err := json.Unmarshal([]byte(output), &all); err != nil || strings.Contains(output, "null") {
 		t.Fatalf("%v in:\n%s", err, output)
 	}
 	var order []string
-	for _, row := range fleet.Clusters {
+	for _, row := range all.Clusters {
 		order = append(order, row.Cluster)
 	}
-	if strings.Join(order, "") != "dbcea" || fleet.Verdict != readiness.Blocked {
-		t.Errorf("got %s and the order %s", fleet.Verdict, order)
+	if strings.Join(order, "") != "dbcea" || all.Verdict != readiness.Blocked {
+		t.Errorf("got %s and the order %s", all.Verdict, order)
 	}
-	want := []app.SharedCause{{
-		Cause:    app.Cause{Rule: readiness.ClientCalls, API: "batch/v1beta1", Resource: "cronjobs"},
+	want := []fleet.SharedCause{{
+		Cause:    fleet.Cause{Rule: readiness.ClientCalls, API: "batch/v1beta1", Resource: "cronjobs"},
 		Clusters: []string{"b", "c", "d"},
-		Subjects: []app.SharedSubject{{ID: ci.ID, Subject: "ci", Clusters: []string{"b", "d"}}},
+		Subjects: []fleet.SharedSubject{{ID: ci.ID, Subject: "ci", Clusters: []string{"b", "d"}}},
 	}}
-	if diff := cmp.Diff(want, fleet.Shared); diff != "" {
+	if diff := cmp.Diff(want, all.Shared); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"recorder/cmd/recorder/internal/render"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
+	"recorder/snapshot/usage"
 )
 
 // Settings are what config.yaml can hold. A field's key is its name in kebab case.
@@ -54,7 +55,7 @@ func newSettingFlags() *pflag.FlagSet {
 	flags.String("log-format", "console", "`format` of the log: console or json")
 	flags.String("window", "30d", "how long a call counts as evidence")
 	flags.String("settling-time", "6h", "how long a return to the earlier release may be a flip of an upgrade")
-	flags.StringSlice("skip", nil, "leave out a `source`: audit, objects, helm, metrics, manifests, or unread parts of discovery")
+	flags.StringSlice("skip", nil, "accept the gaps of a `source`, and do not scan it: "+joined(usage.Names()))
 	flags.StringSliceP("namespace", "n", nil, "only this `namespace`; repeats")
 	flags.StringArray("exclude", nil, "leave out files and findings that match a `glob`; repeats")
 	flags.StringSlice("owner", nil, "only the findings of this `owner`; repeats")
@@ -125,13 +126,9 @@ func decodeDate(from, to reflect.Value) (any, error) {
 	return date, nil
 }
 
-var skippable = []snapshot.Source{
-	snapshot.SourceAudit, snapshot.SourceObjects, snapshot.SourceHelm, snapshot.SourceMetrics, snapshot.SourceManifests, snapshot.SourceDiscovery,
-}
-
 func (s Settings) validate(path string) error {
 	for _, source := range s.Skip {
-		if err := oneOf("--skip", source, skippable...); err != nil {
+		if err := oneOf("--skip", source, usage.Names()...); err != nil {
 			return err
 		}
 	}
@@ -156,9 +153,13 @@ func oneOf[S ~string](flag string, value S, allowed ...S) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	names := make([]string, len(allowed))
-	for i, name := range allowed {
-		names[i] = string(name)
+	return fmt.Errorf("%s cannot be %q here; use one of %s", flag, value, joined(allowed))
+}
+
+func joined[S ~string](words []S) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
 	}
-	return fmt.Errorf("%s cannot be %q here; use one of %s", flag, value, strings.Join(names, ", "))
+	return strings.Join(texts, ", ")
 }

@@ -112,7 +112,7 @@ func (r Round) snapshot(ctx context.Context, history app.History, shift shift) e
 	}
 	shifted := Answers{}
 	for key, body := range r.Answers {
-		shifted[key] = shift.json(body)
+		shifted[key] = shift.answer(body)
 	}
 	return Snapshot(ctx, history, &rest.Config{Host: Server, Transport: shifted}, r.Label)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"sort"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -16,9 +17,9 @@ const day = 24 * time.Hour
 // shift moves each round of a capture to a day of its own, so that the last ends at a given time.
 // Within a round, times keep their distance.
 type shift struct {
-	capture         Capture
-	end             time.Time
-	times, releases *regexp.Regexp
+	capture                  Capture
+	end                      time.Time
+	times, releases, started *regexp.Regexp
 }
 
 func newShift(capture Capture, end time.Time) shift {
@@ -26,6 +27,7 @@ func newShift(capture Capture, end time.Time) shift {
 		capture: capture, end: end.UTC().Truncate(time.Second),
 		times:    regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.]+Z"`),
 		releases: regexp.MustCompile(`"release":"[A-Za-z0-9+/=]{100,}"`),
+		started:  regexp.MustCompile(`(?m)^process_start_time_seconds .*$`),
 	}
 }
 
@@ -36,6 +38,15 @@ func (s shift) endOf(round int) time.Time {
 func (s shift) time(t time.Time) time.Time {
 	round := sort.Search(len(s.capture)-1, func(i int) bool { return t.Before(s.capture[i].To) })
 	return s.endOf(round).Add(t.Sub(s.capture[round].To))
+}
+
+// answer shifts every time in an answer of the API server, its metrics included.
+func (s shift) answer(body string) string {
+	return s.started.ReplaceAllStringFunc(s.json(body), func(line string) string {
+		name, value, _ := strings.Cut(line, " ")
+		seconds, _ := strconv.ParseFloat(value, 64) // the server wrote it
+		return name + " " + strconv.FormatInt(s.time(time.Unix(int64(seconds), 0)).Unix(), 10)
+	})
 }
 
 // json shifts every time in some JSON, also those in a Helm release.

@@ -7,63 +7,63 @@ import (
 	"strconv"
 	"strings"
 
-	"recorder/cmd/recorder/internal/app"
+	"recorder/cmd/recorder/internal/fleet"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
 // Fleet prints a row for each cluster. What sums them up comes last, where a terminal still shows it after a thousand rows.
-func Fleet(w io.Writer, style Style, fleet app.Fleet) error {
+func Fleet(w io.Writer, style Style, all fleet.Fleet) error {
 	return show(w, style, func(s *screen) {
 		rows := []row{cells(bold, "CLUSTER", "RELEASE", "TARGET", "VERDICT", "BLOCKERS", "AGE", "COVERAGE")}
-		for _, c := range fleet.Clusters {
-			rows = append(rows, cells(verdictInk(c.Verdict), c.Cluster, dash(c.Release), dash(c.Target), string(c.Verdict), blockersOf(c), ageOf(c, fleet), coverageOf(c)))
+		for _, c := range all.Clusters {
+			rows = append(rows, cells(verdictInk(c.Verdict), c.Cluster, dash(c.Release), dash(c.Target), string(c.Verdict), blockersOf(c), ageOf(c, all), coverageOf(c)))
 		}
-		if len(fleet.Clusters) > 0 {
+		if len(all.Clusters) > 0 {
 			s.grid("", rows)
 		}
-		s.fleetDetails(fleet)
-		s.heading(verdictInk(fleet.Verdict), fleetConclusion(fleet))
+		s.fleetDetails(all)
+		s.heading(verdictInk(all.Verdict), fleetConclusion(all))
 	})
 }
 
 // FleetMarkdown writes a fleet for an issue or a job summary.
-func FleetMarkdown(w io.Writer, style Style, fleet app.Fleet) error {
+func FleetMarkdown(w io.Writer, style Style, all fleet.Fleet) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## Fleet readiness: %s\n\n%s\n\n", fleet.Verdict, fleetConclusion(fleet))
+	fmt.Fprintf(&out, "## Fleet readiness: %s\n\n%s\n\n", all.Verdict, fleetConclusion(all))
 	details := ""
-	if len(fleet.Shared)+len(fleet.Unreadable) > 0 {
-		details = "\n" + fenced(style, func(s *screen) { s.fleetDetails(fleet) })
+	if len(all.Shared)+len(all.Unreadable) > 0 {
+		details = "\n" + fenced(style, func(s *screen) { s.fleetDetails(all) })
 	}
 	out.WriteString("| Cluster | Release | Target | Verdict | Blockers | Age | Coverage |\n|---|---|---|---|--:|--:|---|\n")
-	for i, c := range fleet.Clusters {
+	for i, c := range all.Clusters {
 		if out.Len()+len(details) > maxMarkdown && !style.All {
-			fmt.Fprintf(&out, "\n%d more clusters do not fit here; `--all` or `-o json` has them.\n", len(fleet.Clusters)-i)
+			fmt.Fprintf(&out, "\n%d more clusters do not fit here; `--all` or `-o json` has them.\n", len(all.Clusters)-i)
 			break
 		}
 		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s | %s | %s |\n",
-			cell(c.Cluster), cell(c.Release), cell(c.Target), c.Verdict, blockersOf(c), ageOf(c, fleet), cell(coverageOf(c)))
+			cell(c.Cluster), cell(c.Release), cell(c.Target), c.Verdict, blockersOf(c), ageOf(c, all), cell(coverageOf(c)))
 	}
 	_, err := io.WriteString(w, out.String()+details)
 	return err
 }
 
-func blockersOf(c app.FleetCluster) string {
+func blockersOf(c fleet.Cluster) string {
 	if c.File == "" {
 		return "-"
 	}
 	return strconv.Itoa(c.Blockers)
 }
 
-func ageOf(c app.FleetCluster, fleet app.Fleet) string {
+func ageOf(c fleet.Cluster, all fleet.Fleet) string {
 	if c.CoveredTo.IsZero() {
 		return "-"
 	}
-	return snapshot.Span(fleet.Time.Sub(c.CoveredTo))
+	return snapshot.Span(all.Time.Sub(c.CoveredTo))
 }
 
 // coverageOf names all that a cluster's verdict does not speak for.
-func coverageOf(c app.FleetCluster) string {
+func coverageOf(c fleet.Cluster) string {
 	limits := slices.Clone(c.Gaps)
 	for _, source := range c.Skipped {
 		limits = append(limits, string(source)+" skipped")
@@ -77,11 +77,11 @@ func coverageOf(c app.FleetCluster) string {
 	return strings.Join(limits, ", ")
 }
 
-func (s *screen) fleetDetails(fleet app.Fleet) {
-	if len(fleet.Shared) > 0 {
+func (s *screen) fleetDetails(all fleet.Fleet) {
+	if len(all.Shared) > 0 {
 		s.heading(bold, "Blockers that clusters share")
 	}
-	shown := fleet.Shared[:s.most(len(fleet.Shared), 20)]
+	shown := all.Shared[:s.most(len(all.Shared), 20)]
 	for _, cause := range shown {
 		s.say(red, "  ", strings.TrimSpace(fmt.Sprintf("%s: %s %s", cause.Rule, cause.API, cause.Resource)))
 		s.say(plain, "    ", s.clusterNames(cause.Clusters))
@@ -97,29 +97,29 @@ func (s *screen) fleetDetails(fleet app.Fleet) {
 		}
 		s.more("    ", len(cause.Subjects)-len(subjects))
 	}
-	s.more("  ", len(fleet.Shared)-len(shown))
+	s.more("  ", len(all.Shared)-len(shown))
 
-	if len(fleet.Unreadable) > 0 {
+	if len(all.Unreadable) > 0 {
 		s.heading(yellow, "Could not be read")
 	}
-	unreadable := fleet.Unreadable[:s.most(len(fleet.Unreadable), 10)]
+	unreadable := all.Unreadable[:s.most(len(all.Unreadable), 10)]
 	for _, report := range unreadable {
 		s.say(plain, "  - ", report.Error)
 	}
-	s.more("  ", len(fleet.Unreadable)-len(unreadable))
+	s.more("  ", len(all.Unreadable)-len(unreadable))
 }
 
 func (s *screen) clusterNames(names []string) string {
 	return snapshot.Count(len(names), "cluster") + ": " + snapshot.Abridge(names, s.most(len(names), 4))
 }
 
-func fleetConclusion(fleet app.Fleet) string {
-	counts := fmt.Sprintf("%d blocked, %d incomplete and %d ready of %s", fleet.Count(readiness.Blocked),
-		fleet.Count(readiness.Incomplete), fleet.Count(readiness.Ready), snapshot.Count(len(fleet.Clusters), "cluster"))
-	if len(fleet.Unreadable) > 0 {
-		counts += "; " + snapshot.Count(len(fleet.Unreadable), "unreadable report")
+func fleetConclusion(all fleet.Fleet) string {
+	counts := fmt.Sprintf("%d blocked, %d incomplete and %d ready of %s", all.Count(readiness.Blocked),
+		all.Count(readiness.Incomplete), all.Count(readiness.Ready), snapshot.Count(len(all.Clusters), "cluster"))
+	if len(all.Unreadable) > 0 {
+		counts += "; " + snapshot.Count(len(all.Unreadable), "unreadable report")
 	}
-	if !fleet.Covered() {
+	if !all.Covered() {
 		return "As far as APIs go: " + counts + ". Not everything could be seen."
 	}
 	return "As far as APIs go: " + counts + "."

@@ -45,10 +45,11 @@ func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// trim takes out what describes the capturing machine: the server's address, and every metric but one.
+// trim takes out what describes the capturing machine: the server's address, and the metrics that are not read.
 func trim(path, body string) string {
 	if path == "/metrics" {
-		return strings.Join(regexp.MustCompile(`(?m)^(# \w+ )?apiserver_requested_deprecated_apis.*\n`).FindAllString(body, -1), "")
+		read := regexp.MustCompile(`(?m)^(# \w+ )?(apiserver_requested_deprecated_apis|process_start_time_seconds).*\n`)
+		return strings.Join(read.FindAllString(body, -1), "")
 	}
 	return regexp.MustCompile(`"serverAddress":"[^"]*"`).ReplaceAllString(body, `"serverAddress":""`)
 }

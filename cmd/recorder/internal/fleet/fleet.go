@@ -1,4 +1,5 @@
-package app
+// Package fleet sums up the saved reports of many clusters.
+package fleet
 
 import (
 	"cmp"
@@ -10,23 +11,24 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"recorder/cmd/recorder/internal/app"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
 // Fleet is the answer of fleet: the reports of many clusters as one.
 type Fleet struct {
-	Document
+	app.Document
 	Time    time.Time         `json:"time"`
 	Verdict readiness.Verdict `json:"verdict"`
 	// Clusters come worst first.
-	Clusters   []FleetCluster     `json:"clusters"`
+	Clusters   []Cluster          `json:"clusters"`
 	Shared     []SharedCause      `json:"shared"`
 	Unreadable []UnreadableReport `json:"unreadable"`
 }
 
-// FleetCluster is one cluster's report in brief, or the lack of one.
-type FleetCluster struct {
+// Cluster is one cluster's report in brief, or the lack of one.
+type Cluster struct {
 	Cluster string `json:"cluster"`
 	// File is empty for an expected cluster that has no report.
 	File     string            `json:"file"`
@@ -53,10 +55,10 @@ type UnreadableReport struct {
 	Error string `json:"error"`
 }
 
-// ReadFleet sums up saved reports as they stand at a time. Only a little of each is kept.
-func ReadFleet(ctx context.Context, paths, expected []string, now time.Time) (Fleet, error) {
+// Read sums up saved reports as they stand at a time. Only a little of each is kept.
+func Read(ctx context.Context, paths, expected []string, now time.Time) (Fleet, error) {
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	rows, failures := make([]FleetCluster, len(paths)), make([]error, len(paths))
+	rows, failures := make([]Cluster, len(paths)), make([]error, len(paths))
 	var reads errgroup.Group
 	reads.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
@@ -64,7 +66,7 @@ func ReadFleet(ctx context.Context, paths, expected []string, now time.Time) (Fl
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			report, err := ReadReport(path)
+			report, err := app.ReadReport(path)
 			rows[i], failures[i] = brief(report, path, now), err
 			return nil
 		})
@@ -73,7 +75,7 @@ func ReadFleet(ctx context.Context, paths, expected []string, now time.Time) (Fl
 		return Fleet{}, err
 	}
 
-	fleet := Fleet{Document: NewDocument(), Time: now.UTC(), Clusters: []FleetCluster{}, Unreadable: []UnreadableReport{}}
+	fleet := Fleet{Document: app.NewDocument(), Time: now.UTC(), Clusters: []Cluster{}, Unreadable: []UnreadableReport{}}
 	fileOf := map[string]string{}
 	for i, row := range rows {
 		if failures[i] != nil {
@@ -88,7 +90,7 @@ func ReadFleet(ctx context.Context, paths, expected []string, now time.Time) (Fl
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(expected))) {
 		if fileOf[name] == "" {
-			fleet.Clusters = append(fleet.Clusters, FleetCluster{Cluster: name, Verdict: readiness.Incomplete, Gaps: []string{"no report"}, Skipped: []snapshot.Source{}})
+			fleet.Clusters = append(fleet.Clusters, Cluster{Cluster: name, Verdict: readiness.Incomplete, Gaps: []string{"no report"}, Skipped: []snapshot.Source{}})
 		}
 	}
 	slices.SortFunc(fleet.Clusters, worseFirst)
@@ -97,8 +99,8 @@ func ReadFleet(ctx context.Context, paths, expected []string, now time.Time) (Fl
 	return fleet, nil
 }
 
-func brief(report Report, path string, now time.Time) FleetCluster {
-	row := FleetCluster{
+func brief(report app.Report, path string, now time.Time) Cluster {
+	row := Cluster{
 		// A report from check may have no cluster.
 		Cluster: cmp.Or(report.Cluster, path), File: path, Release: report.Release, Target: report.Target, Scope: report.Scope,
 		Blockers: report.Count(readiness.Blocker), Warnings: report.Count(readiness.Warning),
@@ -124,7 +126,7 @@ func brief(report Report, path string, now time.Time) FleetCluster {
 			row.CoveredTo = source.To.UTC()
 		}
 	}
-	if now.Sub(row.CoveredTo) > readiness.MaxAge {
+	if now.Sub(row.CoveredTo) > snapshot.MaxAge {
 		row.Gaps = slices.Insert(row.Gaps, 0, "stale")
 	}
 	// A file that had its findings or coverage filtered out on the way must not turn ready.
@@ -145,7 +147,7 @@ func verdictOf(blocked, covered bool) readiness.Verdict {
 	return readiness.Ready
 }
 
-func worseFirst(a, b FleetCluster) int {
+func worseFirst(a, b Cluster) int {
 	order := []readiness.Verdict{readiness.Blocked, readiness.Incomplete, readiness.Ready}
 	return cmp.Or(
 		cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)),
@@ -166,10 +168,10 @@ func (f Fleet) Count(verdict readiness.Verdict) int {
 
 // Covered reports whether every report is there, readable, fresh and itself covered.
 func (f Fleet) Covered() bool {
-	return len(f.Unreadable) == 0 && !slices.ContainsFunc(f.Clusters, func(c FleetCluster) bool { return len(c.Gaps) > 0 })
+	return len(f.Unreadable) == 0 && !slices.ContainsFunc(f.Clusters, func(c Cluster) bool { return len(c.Gaps) > 0 })
 }
 
 // HasNew reports whether any cluster has a finding of at least this severity that its baseline lacked.
 func (f Fleet) HasNew(severity readiness.Severity) bool {
-	return slices.ContainsFunc(f.Clusters, func(c FleetCluster) bool { return c.File != "" && c.worstNew.AtLeast(severity) })
+	return slices.ContainsFunc(f.Clusters, func(c Cluster) bool { return c.File != "" && c.worstNew.AtLeast(severity) })
 }

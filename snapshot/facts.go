@@ -6,22 +6,6 @@ import (
 	"time"
 )
 
-// Scan is the evidence read from a cluster's current state. Unlike a tally it does
-// not accumulate: each scan replaces the last.
-type Scan struct {
-	Coverage []Coverage `json:"coverage"`
-	// Scope names the namespaces that were scanned, or is empty for the whole cluster.
-	Scope      []string        `json:"scope,omitempty"`
-	Namespaces []Namespace     `json:"namespaces,omitempty"`
-	Lists      []ObjectList    `json:"lists,omitempty"`
-	Admission  []AdmissionRule `json:"admission,omitempty"`
-	Releases   []HelmRelease   `json:"releases,omitempty"`
-	// Requested are the deprecated APIs that the API server's metrics show calls to.
-	Requested []API `json:"requested,omitempty"`
-	// Counted are the calls that OpenShift's APIRequestCount objects show.
-	Counted []CountedCalls `json:"counted,omitempty"`
-}
-
 // Namespace is kept for its labels, which can name an owner.
 type Namespace struct {
 	Name   string `json:"name"`
@@ -58,6 +42,8 @@ type Object struct {
 	// LastApplied is the apiVersion in kubectl's annotation, of which nothing else is kept.
 	LastApplied GroupVersion `json:"lastApplied,omitzero"`
 	Owners      []Owner      `json:"owners,omitempty"`
+	// Helm is read for CRDs alone.
+	Helm HelmMarks `json:"helm,omitzero"`
 }
 
 // LastAppliedAnnotation holds the whole manifest that kubectl last applied, a Secret's data included.
@@ -90,22 +76,6 @@ type Owner struct {
 	Name string `json:"name"`
 }
 
-// AdmissionRule is one rule of a webhook, an admission policy or a policy's binding.
-type AdmissionRule struct {
-	// Holder and Name identify the object that has the rule; Webhook is the entry within it.
-	Holder    ResourceID `json:"holder"`
-	Name      string     `json:"name"`
-	Webhook   string     `json:"webhook,omitempty"`
-	Labels    Labels     `json:"labels,omitempty"`
-	ManagedBy ManagedBy  `json:"managedBy,omitzero"`
-	// Excludes is set for a policy's excludeResourceRules.
-	Excludes   bool     `json:"excludes,omitempty"`
-	Groups     []string `json:"groups"`
-	Versions   []string `json:"versions"`
-	Resources  []string `json:"resources"`
-	Operations []string `json:"operations"`
-}
-
 // HelmRelease is the revision of a release that Helm would upgrade from.
 type HelmRelease struct {
 	ObjectName
@@ -115,6 +85,11 @@ type HelmRelease struct {
 	Labels    Labels     `json:"labels,omitempty"`
 	ManagedBy ManagedBy  `json:"managedBy,omitzero"`
 	Manifests []Manifest `json:"manifests,omitempty"`
+
+	Chart        string `json:"chart,omitempty"`
+	ChartVersion string `json:"chartVersion,omitempty"`
+	// CRDsFolder names the CRDs in the crds folder of the chart itself. Helm does not store those of subcharts.
+	CRDsFolder []string `json:"crdsFolder,omitempty"`
 }
 
 // CountedCalls is calls that the cluster counted itself, over its last 24 hours.
@@ -136,28 +111,9 @@ type Manifest struct {
 	ManagedBy ManagedBy `json:"managedBy,omitzero"`
 	// Hooks are the Helm events on which the object is created, if it is a hook.
 	Hooks []string `json:"hooks,omitempty"`
-}
 
-// Reach lists the namespaces to ask for one by one: a single empty name for the whole cluster.
-func (s *Scan) Reach() []string {
-	if len(s.Scope) == 0 {
-		return []string{""}
-	}
-	return s.Scope
-}
-
-// CarryOver fills the lists that failed with what the previous scan held, so that
-// an outage does not clear a finding.
-func (s *Scan) CarryOver(previous Scan) {
-	for i, list := range s.Lists {
-		if list.Problem == "" {
-			continue
-		}
-		for _, before := range previous.Lists {
-			if before.ResourceID == list.ResourceID {
-				before.Problem = list.Problem
-				s.Lists[i] = before
-			}
-		}
-	}
+	// The rest is read from files alone. The rules of Admission have no Holder.
+	ChartFile  ChartFile       `json:"-"`
+	References []Reference     `json:"-"`
+	Admission  []AdmissionRule `json:"-"`
 }

@@ -1,4 +1,4 @@
-package app
+package fleet
 
 import (
 	"cmp"
@@ -40,9 +40,9 @@ func blockerOf(f readiness.Finding) blocker {
 }
 
 // sharedCauses puts the causes and subjects of the most clusters first.
-func sharedCauses(clusters []FleetCluster) []SharedCause {
+func sharedCauses(clusters []Cluster) []SharedCause {
 	causes, subjects := map[Cause][]string{}, map[Cause]map[string]SharedSubject{}
-	byName := func(a, b FleetCluster) int { return cmp.Compare(a.Cluster, b.Cluster) }
+	byName := func(a, b Cluster) int { return cmp.Compare(a.Cluster, b.Cluster) }
 	for _, cluster := range slices.SortedFunc(slices.Values(clusters), byName) {
 		for _, b := range cluster.blockers {
 			if subjects[b.Cause] == nil {

@@ -1,0 +1,168 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"recorder/diff/readiness"
+	"recorder/snapshot"
+	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage"
+	"recorder/snapshot/usage/audit"
+)
+
+// Sources are what a report reads besides the history. Nothing of them is recorded.
+type Sources struct {
+	// Since is the REF at which the window opens. Empty means the history's Window.
+	Since string
+	// Live, if set, is looked at now, and makes the history optional.
+	Live *cluster.Client
+	// ScanProgress is told how a live scan goes.
+	ScanProgress func(done, total int)
+	AuditLogs    []audit.Input
+	Audit        audit.Options
+
+	// wholeTimeline also loads the surface of every moment.
+	wholeTimeline bool
+}
+
+// loaded is all that a verdict rests on, in memory. Judging it reads nothing more.
+type loaded struct {
+	readiness.Input
+	cluster snapshot.Cluster
+	// schemas is Input.Schemas, which each step of loading adds to.
+	schemas snapshot.Schemas
+	// whole is empty unless the whole timeline was asked for.
+	whole walk
+}
+
+// load reads the question's files, then the history, the cluster and the logs.
+func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded, error) {
+	l, err := h.loadQuestion(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.addHistory(ctx, h, sources); err != nil {
+		return nil, err
+	}
+	options := usage.Options{Skip: q.Skip, Namespaces: q.Policy.Namespaces, Progress: sources.ScanProgress}
+	if sources.Live != nil {
+		if err := l.addLive(ctx, sources.Live, options); err != nil {
+			return nil, err
+		}
+		l.Evidence.Window.To = h.Now().UTC()
+	}
+	if err := l.addAudit(ctx, sources); err != nil {
+		return nil, err
+	}
+	l.Cluster = h.nameOf(l.cluster)
+	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
+	l.Coverage = usage.Cover(&l.Evidence, options)
+	return l, nil
+}
+
+// addRecords puts newer records in the place of those of the same sources.
+func (l *loaded) addRecords(records ...snapshot.Record) {
+	l.Evidence.Scan = snapshot.NewScan(l.Evidence.Scan.Records.With(records))
+}
+
+func (l *loaded) addHistory(ctx context.Context, h History, sources Sources) error {
+	read := h.read
+	if sources.Live != nil || len(sources.AuditLogs) > 0 {
+		read = h.readIfAny
+	}
+	err := read(ctx, func(p *past) error { return l.copyOut(p, sources) })
+	if err != nil || l.Evidence.Tally != nil {
+		return err
+	}
+	l.Evidence.Tally = &snapshot.Tally{}
+	l.Evidence.Window, err = h.windowWithoutHistory(sources.Since)
+	return err
+}
+
+func (h History) windowWithoutHistory(since string) (snapshot.Period, error) {
+	empty := past{now: h.Now().UTC(), window: h.Window}
+	start, err := empty.start(since)
+	return snapshot.Period{From: start, To: empty.now}, err
+}
+
+// copyOut takes the evidence, and the schemas that the target will be compared with.
+func (l *loaded) copyOut(p *past, sources Sources) error {
+	start, err := p.start(sources.Since)
+	if err != nil {
+		return err
+	}
+	evidence, err := p.evidence(start, p.byDay())
+	if err != nil {
+		return err
+	}
+	asked := l.Evidence
+	l.cluster, l.Evidence = p.Cluster(), evidence
+	l.Evidence.Manifests = asked.Manifests
+	l.addRecords(asked.Scan.Records...)
+
+	l.Now, err = p.newest()
+	if err != nil {
+		return err
+	}
+	for id, next := range l.Target.Future(l.Now).Resources {
+		if current := l.Now.Resources[id]; current != next {
+			if err := p.copySchemas(current, l.schemas); err != nil {
+				return err
+			}
+		}
+	}
+	if sources.wholeTimeline {
+		l.whole.moments = p.moments
+		l.whole.surfaces, err = p.Surfaces(p.moments)
+	}
+	return err
+}
+
+func (l *loaded) addLive(ctx context.Context, client *cluster.Client, options usage.Options) error {
+	observation, err := client.Observe(ctx, l.Now)
+	if err != nil {
+		return err
+	}
+	if len(l.Evidence.Timeline.Moments) > 0 && !l.cluster.Same(observation.Cluster) {
+		return fmt.Errorf("the history holds %s, not %s; give --db another file", l.cluster, observation.Cluster)
+	}
+	l.addObservation(observation)
+	records, err := usage.Scan(ctx, client, observation.Surface, options)
+	l.addRecords(records...)
+	return err
+}
+
+func (l *loaded) addObservation(observation snapshot.Observation) {
+	moment := snapshot.Moment{Time: observation.Time, Release: observation.Surface.Release, Unread: observation.Unread}
+	l.cluster, l.Now = observation.Cluster, observation.Surface
+	maps.Copy(l.schemas, observation.Schemas)
+	l.Evidence.Surfaces = append(l.Evidence.Surfaces, observation.Surface)
+	l.Evidence.Timeline.Moments = append(slices.Clip(l.Evidence.Timeline.Moments), moment)
+	l.Evidence.Timeline.LastSeen = observation.Time
+	l.whole.moments = append(slices.Clip(l.whole.moments), moment)
+	l.whole.surfaces = append(l.whole.surfaces, observation.Surface)
+}
+
+func (l *loaded) addAudit(ctx context.Context, sources Sources) error {
+	if len(sources.AuditLogs) == 0 {
+		return nil
+	}
+	sources.Audit.Commit = func(tally *snapshot.Tally) error {
+		l.Evidence.Tally.Merge(tally)
+		return nil
+	}
+	_, err := audit.ReadAll(ctx, sources.AuditLogs, sources.Audit)
+	return err
+}
+
+// nothingLoaded stands for a history that does not exist yet.
+func nothingLoaded(name string, now time.Time, q Question) *loaded {
+	l := &loaded{}
+	l.Cluster, l.Evidence.Window.To = name, now.UTC()
+	l.Coverage = usage.Cover(&l.Evidence, usage.Options{Skip: q.Skip})
+	return l
+}

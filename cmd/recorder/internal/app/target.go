@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"recorder/snapshot"
+	"recorder/snapshot/usage/manifests"
+)
+
+// oldestTarget is where the lifecycle table starts.
+const oldestTarget snapshot.Minor = 16
+
+// addTarget reads each part of the target that the question gives.
+func (l *loaded) addTarget(ctx context.Context, h History, q Question) error {
+	if err := l.addRelease(q.Release); err != nil {
+		return err
+	}
+	if q.Like != "" {
+		other, err := h.other(ctx, q.Like)
+		if err != nil {
+			return err
+		}
+		l.Target.Like, l.Target.LikeName, l.Target.LikeUnread = &other.surface, other.name, other.unread
+		maps.Copy(l.schemas, other.schemas)
+	}
+	if len(q.CRDs) == 0 {
+		return nil
+	}
+	return l.addCRDs(ctx, q)
+}
+
+func (l *loaded) addRelease(text string) error {
+	if text == "" || text == "current" {
+		l.Target.Current = text == "current"
+		return nil
+	}
+	release, err := snapshot.ParseMinor(text)
+	if err != nil {
+		return fmt.Errorf("--target: %w, or current", err)
+	}
+	if release < oldestTarget {
+		return fmt.Errorf("--target %s is too old; the lifecycle data starts at %s", release, oldestTarget)
+	}
+	l.Target.Release = release
+	return nil
+}
+
+func (l *loaded) addCRDs(ctx context.Context, q Question) error {
+	// Nothing is excluded, and no problem passed over: with a CRD missing, the verdict would be on another target.
+	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin})
+	switch {
+	case err != nil:
+		return fmt.Errorf("--crds: %w", err)
+	case len(chart.Problems) > 0:
+		return fmt.Errorf("--crds: %w", chart.Problems[0])
+	case len(chart.CRDs) == 0:
+		return errors.New("--crds holds no CustomResourceDefinition; render a chart with `helm template --include-crds`")
+	}
+	l.Target.CRDs, l.Target.Chart = chart.CRDs, chart.Manifests
+	maps.Copy(l.schemas, chart.Schemas)
+	return nil
+}

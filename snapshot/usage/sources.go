@@ -1,0 +1,67 @@
+// Package usage holds the one list of the sources that say who uses which API version.
+// What a scan reads, the rights that it needs, what can be skipped and what a verdict
+// must cover all follow from that list. Each source is a subpackage, and judges nothing.
+package usage
+
+import (
+	"slices"
+
+	"recorder/snapshot"
+	"recorder/snapshot/usage/audit"
+	"recorder/snapshot/usage/discovery"
+	"recorder/snapshot/usage/helm"
+	"recorder/snapshot/usage/metrics"
+	"recorder/snapshot/usage/objects"
+	"recorder/snapshot/usage/source"
+)
+
+// sources are in the order in which reports show them.
+var sources = []source.Source{
+	discovery.Source,
+	{Name: snapshot.SourceAudit, Cover: audit.Cover}, // fed in and tallied, so a scan reads nothing
+	objects.Source,
+	helm.Source,
+	metrics.Source,
+	{Name: snapshot.SourceManifests}, // files that come with a question
+}
+
+// Names lists every source.
+func Names() []snapshot.Source {
+	names := make([]snapshot.Source, len(sources))
+	for i, source := range sources {
+		names[i] = source.Name
+	}
+	return names
+}
+
+// Options narrow a scan, or the question that evidence must cover.
+type Options struct {
+	// Skip names the sources whose gaps are accepted. A scan leaves them unread, and what is
+	// known from them already still counts. Without Helm, no Secret is listed at all.
+	Skip []snapshot.Source
+	// Namespaces is empty for the whole cluster.
+	Namespaces []string
+	// Progress, if set, is told how many of the resources have been listed.
+	Progress func(done, total int)
+}
+
+func (o Options) skips(name snapshot.Source) bool { return slices.Contains(o.Skip, name) }
+
+func (o Options) request(surface snapshot.Surface) source.Request {
+	return source.Request{Surface: surface, Namespaces: o.Namespaces, Secrets: !o.skips(snapshot.SourceHelm), Progress: o.Progress}
+}
+
+// Rights gathers what a scan of the surface needs. A right may stand in it twice.
+func Rights(surface snapshot.Surface, options Options) source.Rights {
+	var all source.Rights
+	for _, source := range sources {
+		if source.Rights == nil || options.skips(source.Name) {
+			continue
+		}
+		rights := source.Rights(options.request(surface))
+		all.Paths = append(all.Paths, rights.Paths...)
+		all.List = append(all.List, rights.List...)
+		all.Watch = append(all.Watch, rights.Watch...)
+	}
+	return all
+}
