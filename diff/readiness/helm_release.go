@@ -40,9 +40,8 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 		consequence = "Helm runs these hooks from the stored release, so its uninstall, rollback or test fails"
 	}
 	f := x.upgrade.finding(HelmRelease, api, consequence)
-	self := snapshot.ManagedBy{Deployer: snapshot.Helm, ObjectName: release.ObjectName}
-	managedBy := cmp.Or(release.ManagedBy, self)
-	f.Subject, f.name, f.Namespace, f.ManagedBy = self.String(), release.Name, release.Namespace, managedBy.String()
+	f.aboutRelease(&release)
+	f.labels = nil // its manifests name an owner first
 	for _, manifest := range manifests {
 		detail := fmt.Sprintf("revision %d (%s) holds %s %s", release.Revision, release.Status, manifest.Kind, manifest.Name)
 		if len(manifest.Hooks) > 0 {
@@ -56,7 +55,7 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 	}
 	f.labels = append(f.labels, release.Labels)
 
-	f.Steps = []Step{f.changeAtSource(managedBy, Step{})}
+	f.Steps = []Step{f.changeAtSource(deployerOf(&release), Step{})}
 	if stored && (x.upgrade.Standing(api) == diff.Gone || f.ReplacementPending) {
 		f.Steps = slices.Insert(f.Steps, 0, Step{
 			Do: "Once the version is gone, rewrite the stored manifest with the mapkubeapis plugin. " +
@@ -69,7 +68,28 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 		f.Message = "Only in install or upgrade hooks, which Helm takes from the new chart: " +
 			"the chart must be fixed, the stored release need not."
 	}
+	upgrade, upgraded := x.releases.of(release.ObjectName)
+	if upgraded && upgrade.changes(api.ResourceID()) && x.upgrade.Standing(api) != diff.Gone {
+		f.exempt("the chart upgrades this release, and Helm maps its stored manifest before it changes the CRD")
+	}
 	return f
+}
+
+func asDeployer(release *snapshot.HelmRelease) snapshot.ManagedBy {
+	return snapshot.ManagedBy{Deployer: snapshot.Helm, ObjectName: release.ObjectName}
+}
+
+// deployerOf is what upgrades a release: a Flux object, or else Helm itself.
+func deployerOf(release *snapshot.HelmRelease) snapshot.ManagedBy {
+	return cmp.Or(release.ManagedBy, asDeployer(release))
+}
+
+func subjectOf(release *snapshot.HelmRelease) string { return asDeployer(release).String() }
+
+// aboutRelease makes a Helm release the subject of a finding.
+func (f *Finding) aboutRelease(release *snapshot.HelmRelease) {
+	f.Subject, f.name, f.Namespace = subjectOf(release), release.Name, release.Namespace
+	f.ManagedBy, f.labels = deployerOf(release).String(), []snapshot.Labels{release.Labels}
 }
 
 // isUsedAgain reports whether Helm would send a manifest to the cluster from the stored release.

@@ -11,10 +11,13 @@ import (
 // Nothing changes it once it is built.
 type index struct {
 	Input
-	upgrade     *upgrade
-	objects     objectIndex
-	clients     []*diff.Client
-	chart       chart
+	upgrade  *upgrade
+	objects  objectIndex
+	clients  []*diff.Client
+	chart    chart
+	releases chartUpgrades
+	// manifests are those given, and the chart's own.
+	manifests   []snapshot.Manifest
 	writers     writers
 	calls       attribution
 	definitions definitions
@@ -25,11 +28,14 @@ func newIndex(input Input) (*index, error) {
 	future.Install(slices.DeleteFunc(slices.Clone(input.Defined), func(r *snapshot.Resource) bool {
 		return future.Resources[r.ResourceID] != nil
 	})...)
+	releases := matchCharts(input.Target, input.Evidence.Scan.Releases)
+	releases.deleteFrom(future, input.Target, input.Evidence.Scan.Lists)
 	definitions, err := compareDefinitions(input.Now, future, input.Schemas)
 	if err != nil {
 		return nil, err
 	}
-	x := &index{Input: input, definitions: definitions}
+	x := &index{Input: input, definitions: definitions, releases: releases}
+	x.manifests = withChart(input.Evidence.Manifests, input.Target.Chart)
 	x.upgrade = newUpgrade(input.Now, future, input.Evidence.Surfaces)
 	x.objects = newObjectIndex(&x.Evidence.Scan, x.upgrade)
 	x.clients = diff.Clients(&x.Evidence)

@@ -17,7 +17,7 @@ var noSuccessorRule = rule{NoSuccessor, "Objects exist of a kind that no version
 func findNoSuccessor(x *index) result {
 	var findings []Finding
 	for object := range x.objects.all {
-		if x.upgrade.successor(object.resource) != nil {
+		if x.upgrade.successor(object.resource) != nil || x.releases.drop(object.resource) { // crd-deleted names them all at once
 			continue
 		}
 		api := object.resource.At(x.Now.Resources[object.resource].MostStable())

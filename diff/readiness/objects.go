@@ -109,6 +109,24 @@ func (o objectIndex) find(id snapshot.ResourceID, name snapshot.ObjectName) (liv
 
 var crds = snapshot.ResourceID{Group: "apiextensions.k8s.io", Name: "customresourcedefinitions"}
 
+// findCRD returns a CRD's own metadata, which is empty if that was not read.
+func (o objectIndex) findCRD(id snapshot.ResourceID) (snapshot.Object, bool) {
+	if object, found := o.find(crds, snapshot.ObjectName{Name: id.String()}); found {
+		return *object.Object, true
+	}
+	return snapshot.Object{}, false
+}
+
+// list returns what is known of a resource's objects, and whether the last scan listed them all.
+func (o objectIndex) list(id snapshot.ResourceID) (list snapshot.ObjectList, whole bool) {
+	for _, list := range o.byPlural[id.Name] {
+		if list.ResourceID == id {
+			return *list, list.Problem == ""
+		}
+	}
+	return snapshot.ObjectList{ResourceID: id}, false
+}
+
 // aboutCRD makes a CRD the subject of a finding.
 func (f *Finding) aboutCRD(objects objectIndex, id snapshot.ResourceID) {
 	if object, found := objects.find(crds, snapshot.ObjectName{Name: id.String()}); found {

@@ -57,6 +57,7 @@ func (r Report) Covered() bool { return snapshot.Sufficient(r.Coverage) }
 // newReport applies the user's policy to what the rules found, and gives the verdict.
 func newReport(x *index, found result) Report {
 	findings := found.findings
+	softenUnrelated(x, findings)
 	for i := range findings {
 		findings[i].finish()
 	}
@@ -73,7 +74,7 @@ func newReport(x *index, found result) Report {
 	report := Report{
 		Cluster:   x.Cluster,
 		Release:   x.Now.Release.String(),
-		Target:    x.Target.String(),
+		Target:    x.releases.title(x.Target),
 		Time:      x.Evidence.Window.To,
 		Scope:     policy.scope(),
 		Verdict:   Ready,

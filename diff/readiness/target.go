@@ -18,6 +18,8 @@ type Target struct {
 	CRDs []*snapshot.Resource
 	// Chart is the other manifests that come with the CRDs.
 	Chart []snapshot.Manifest
+	// HelmRelease is the release that the chart upgrades. If empty, it is looked for.
+	HelmRelease snapshot.ObjectName
 	// Like is a cluster that is already upgraded, and LikeName what to call it.
 	Like     *snapshot.Surface
 	LikeName string

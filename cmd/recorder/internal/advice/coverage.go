@@ -9,6 +9,7 @@ import (
 // gapAdvice words the remedies that are the same whichever source has the gap.
 var gapAdvice = map[snapshot.Remedy]string{
 	snapshot.WidenScope:      "scan the whole cluster, or narrow the report with --namespace",
+	readiness.NameRelease:    "name it with --release NAMESPACE/NAME",
 	readiness.CheckNamespace: "check --namespace, or take a newer snapshot",
 	readiness.NewerLifecycle: "use a newer recorder, or --like with a cluster on that release",
 	audit.FeedWholeCopy:      "ingest a whole copy of it, or pass --skip audit",

@@ -18,6 +18,8 @@ type Question struct {
 	Release string
 	// CRDs are the paths of the CRDs about to be installed.
 	CRDs []string
+	// HelmRelease is NAMESPACE/NAME of the release that a chart among the CRDs upgrades, or empty.
+	HelmRelease string
 	// Like is another history, or a file saved from `versions -o json`.
 	Like      string
 	Manifests []string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"recorder/snapshot"
 	"recorder/snapshot/usage/manifests"
@@ -26,6 +27,9 @@ func (l *loaded) addTarget(ctx context.Context, h History, q Question) error {
 		l.Target.Like, l.Target.LikeName, l.Target.LikeUnread = &other.surface, other.name, other.unread
 		maps.Copy(l.schemas, other.schemas)
 	}
+	if err := l.addHelmRelease(q); err != nil {
+		return err
+	}
 	if len(q.CRDs) == 0 {
 		return nil
 	}
@@ -45,6 +49,19 @@ func (l *loaded) addRelease(text string) error {
 		return fmt.Errorf("--target %s is too old; the lifecycle data starts at %s", release, oldestTarget)
 	}
 	l.Target.Release = release
+	return nil
+}
+
+func (l *loaded) addHelmRelease(q Question) error {
+	namespace, name, _ := strings.Cut(q.HelmRelease, "/")
+	switch {
+	case q.HelmRelease == "":
+	case namespace == "" || name == "":
+		return fmt.Errorf("--release %q lacks a part; write it as NAMESPACE/NAME, as `helm list -A` shows them", q.HelmRelease)
+	case len(q.CRDs) == 0:
+		return errors.New("--release names the Helm release that a chart upgrades, so give the chart with --crds")
+	}
+	l.Target.HelmRelease = snapshot.ObjectName{Namespace: namespace, Name: name}
 	return nil
 }
 

@@ -69,6 +69,7 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 		},
 	}
 	p.questionFlags(cmd, &question)
+	cmd.Flags().StringVar(&question.HelmRelease, "release", "", "the Helm release that the chart upgrades, if several could be (`NS/NAME`)")
 	cmd.Flags().BoolVar(&live, "live", false, "look at the cluster now, and add the history if there is one")
 	cmd.Flags().StringArrayVar(&question.Manifests, "manifests", nil, "also judge the manifests in a file, folder or - (`path`); repeats")
 	cmd.Flags().StringArrayVar(&auditLogs, "audit-log", nil, "also read an audit log `file` or folder, without recording it; repeats")
