@@ -19,6 +19,9 @@ type Build struct {
 	UserAgent string `json:"userAgent"`
 }
 
+// UnnamedClients stands for the calls that OpenShift counts beyond those of an API's top users.
+var UnnamedClients = Build{User: "(unnamed clients)"}
+
 // OwnAgent is the product in recorder's own user agent.
 const OwnAgent = "recorder"
 

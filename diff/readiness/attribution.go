@@ -29,6 +29,9 @@ type use struct {
 	exemption string
 }
 
+// breaks reports whether the calls work while the version is served, and will not move by themselves.
+func (u use) breaks() bool { return u.exemption == "" && !neverWorked(u.outcomes()) }
+
 // callsOn identifies the calls on one object at one version.
 type callsOn struct {
 	api snapshot.API
@@ -54,7 +57,7 @@ func attribute(clients []*diff.Client, evidence *snapshot.Evidence, up *upgrade,
 	a := attributor{upgrade: up, writers: writers, evidence: evidence, lastWrites: lastWrites(clients, up.Future)}
 	a.onObjects = map[callsOn][]Fact{}
 	for _, client := range clients {
-		if client.Role == diff.Recorder {
+		if client.Role == diff.Recorder || client.User == snapshot.UnnamedClients.User {
 			continue
 		}
 		for api, builds := range client.ByAPI {

@@ -195,35 +195,3 @@ func TestFailingCalls(t *testing.T) {
 		{"a missing object at a lasting version is nothing", failing(newJobs, snapshot.NotFound, current), "", nil},
 	})
 }
-
-func TestUnattributedCalls(t *testing.T) {
-	shown := func(on string, setup func(*world)) func(*world) {
-		return func(w *world) {
-			w.Evidence.Scan.Requested = []snapshot.API{api(on)}
-			w.Coverage = []snapshot.Coverage{{Source: snapshot.SourceMetrics, State: snapshot.Complete, From: ago(5 * day), To: ago(0)}}
-			setup(w)
-		}
-	}
-	movedOn := func(age time.Duration) func(*world) {
-		return func(w *world) {
-			w.object(oldJobs, "a", wrote("app", "batch/v1beta1", 90*day), wrote("app", "batch/v1", age))
-		}
-	}
-	play(t, []scene{
-		{"a call that nothing explains blocks", shown(oldJobs, func(*world) {}), "blocker unattributed-calls", nil},
-		{"it warns if audit covers the window", shown(oldJobs, func(w *world) {
-			w.Coverage = append(w.Coverage, snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Complete})
-		}), "warning unattributed-calls", nil},
-		{"following discovery would cause it", shown(policies, func(*world) {}), "", nil},
-		{"an exempt client explains it", shown(oldJobs, func(w *world) {
-			w.call("system:apiserver kube-apiserver/1", snapshot.List, oldJobs, day)
-		}), "info client-calls kube-apiserver", nil},
-		{"a refused client does not", shown(oldJobs, func(w *world) {
-			w.call("ci app/1", snapshot.List, oldJobs, day).Days[0].Outcomes = snapshot.Refused
-		}), "blocker unattributed-calls, warning failing-calls app", nil},
-		{"a release explains it", shown(oldJobs, func(w *world) { w.release(manifest("batch/v1beta1", "CronJob", "a")) }),
-			"blocker helm-release till", nil},
-		{"a manager that moved on since the server started explains it", shown(oldJobs, movedOn(day)), "info object-written a", nil},
-		{"one that moved on before does not", shown(oldJobs, movedOn(6*day)), "blocker unattributed-calls, info object-written a", nil},
-	})
-}

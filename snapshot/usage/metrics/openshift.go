@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -22,7 +21,9 @@ type requestCount struct {
 	Status   struct {
 		// Last24h is indexed by the hour of the day, in UTC.
 		Last24h []struct {
-			ByNode []struct {
+			// RequestCount includes the calls of users that are not among the top ones, which ByUser leaves out.
+			RequestCount uint64
+			ByNode       []struct {
 				ByUser []struct {
 					Username, UserAgent string
 					ByVerb              []struct {
@@ -54,17 +55,24 @@ func (r *requestCount) calls(now time.Time) []snapshot.CountedCalls {
 	rows := map[snapshot.Build]snapshot.CountedCalls{}
 	for hour, slot := range r.Status.Last24h {
 		start := now.Truncate(time.Hour).Add(-time.Duration((now.Hour()-hour+24)%24) * time.Hour)
+		count := func(build snapshot.Build, verb snapshot.Verbs, requests uint64) {
+			row := rows[build]
+			rows[build] = snapshot.CountedCalls{
+				Build: build, API: api, Verbs: row.Verbs | verb, Requests: row.Requests + requests,
+				Period: row.Period.Join(snapshot.Period{From: start, To: start}),
+			}
+		}
+		var named uint64
 		for _, node := range slot.ByNode {
 			for _, user := range node.ByUser {
-				build := snapshot.Build{User: user.Username, UserAgent: user.UserAgent}
-				row := cmp.Or(rows[build], snapshot.CountedCalls{Build: build, API: api})
-				row.Period = row.Period.Join(snapshot.Period{From: start, To: start})
 				for _, verb := range user.ByVerb {
-					row.Verbs |= snapshot.ParseVerb(verb.Verb)
-					row.Requests += verb.RequestCount
+					count(snapshot.Build{User: user.Username, UserAgent: user.UserAgent}, snapshot.ParseVerb(verb.Verb), verb.RequestCount)
+					named += verb.RequestCount
 				}
-				rows[build] = row
 			}
+		}
+		if slot.RequestCount > named {
+			count(snapshot.UnnamedClients, 0, slot.RequestCount-named)
 		}
 	}
 	return slices.SortedFunc(maps.Values(rows), func(a, b snapshot.CountedCalls) int { return a.Build.Compare(b.Build) })

@@ -30,7 +30,7 @@ func forStep(step readiness.Step, finding *readiness.Finding) readiness.Step {
 	case readiness.CompareWithSwitchedOn:
 		step.Do = sentence + ", and report with --like on a cluster that has it."
 	case readiness.LongerWindow:
-		step.Do = "If a client may call less often than that, report again with a longer --since."
+		step.Do = "If a client may call less often than the window, report again with a longer --since."
 	case readiness.FindCaller:
 		resource := snapshot.ResourceID{Group: snapshot.ParseGroupVersion(finding.API).Group, Name: finding.Resource}
 		step.Do = sentence + ":"

@@ -1,0 +1,82 @@
+package diff
+
+import (
+	"time"
+
+	"recorder/snapshot"
+)
+
+const (
+	// missedTurns is how many of its longest gaps a caller must stay silent for.
+	missedTurns = 3
+	// oneGo is the time within which calls count as a single one, as those of one command do.
+	oneGo = time.Minute
+	// leastRhythm is how long calls must go on to show a rhythm. Anything shorter may be one run of a rare job.
+	leastRhythm = 24 * time.Hour
+)
+
+// Rhythm is how regularly something called, and how long it has been silent since.
+type Rhythm struct {
+	// Period runs from the first call to the last.
+	snapshot.Period
+	// LongestGap is the longest that it can have gone between two calls. It is zero for calls in one go.
+	LongestGap time.Duration
+	// Silence is the watched time since the last call.
+	Silence time.Duration
+
+	// longestWatch is the longest unbroken part of Silence.
+	longestWatch time.Duration
+	repeats      bool
+}
+
+// RhythmOf takes the periods in which something called, and those in which a call would have been seen.
+// Calls are timed to within the resolution, so a period may hide a gap of twice that.
+//
+// A hole in the watched time lengthens a gap and adds nothing to the silence, so watching less never makes a caller late.
+func RhythmOf(active, watched snapshot.Periods, resolution time.Duration) Rhythm {
+	r := Rhythm{Period: active.Span()}
+	var longest time.Duration
+	for _, gap := range active.Gaps() {
+		longest = max(longest, gap.Duration())
+	}
+	if r.Duration() >= oneGo {
+		r.LongestGap = min(longest+2*resolution, r.Duration())
+		r.repeats = r.Duration() >= 2*longest
+	}
+	for _, period := range watched.Since(r.To) {
+		r.Silence += period.Duration()
+		r.longestWatch = max(r.longestWatch, period.Duration())
+	}
+	return r
+}
+
+// Known reports whether the calls repeated for long enough to show a rhythm.
+func (r Rhythm) Known() bool { return r.repeats && r.Duration() >= leastRhythm }
+
+// Patience is the silence after which the caller is late.
+func (r Rhythm) Patience() time.Duration { return missedTurns * r.LongestGap }
+
+// Late reports whether the silence outlasts every gap seen so far, which means little unless the rhythm is Known.
+// A whole gap must have been watched in one piece, or each turn could have fallen into a hole.
+func (r Rhythm) Late() bool { return r.Silence >= r.Patience() && r.longestWatch >= r.LongestGap }
+
+// Overdue reports whether a caller with a known rhythm has stopped.
+func (r Rhythm) Overdue() bool { return r.Known() && r.Late() }
+
+// Active returns the periods in which builds called at or after a time, to within snapshot.SlotLength.
+// Of a day that is not timed, only the first and the last call are known.
+func Active(builds []snapshot.BuildCalls, since time.Time) snapshot.Periods {
+	var all []snapshot.Period
+	for _, calls := range builds {
+		for i := range calls.Days {
+			switch day := &calls.Days[i]; {
+			case day.To.Before(since):
+			case day.Timed():
+				all = append(all, day.Active()...)
+			default:
+				all = append(all, snapshot.Period{From: day.From, To: day.From}, snapshot.Period{From: day.To, To: day.To})
+			}
+		}
+	}
+	return snapshot.Periods(nil).With(0, all...)
+}

@@ -1,0 +1,57 @@
+package diff
+
+import (
+	"testing"
+	"time"
+
+	"recorder/snapshot"
+)
+
+func TestRhythm(t *testing.T) {
+	const hour, day = time.Hour, 24 * time.Hour
+	now := time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
+	between := func(from, to time.Duration) snapshot.Period {
+		return snapshot.Period{From: now.Add(-from), To: now.Add(-to)}
+	}
+	month := snapshot.Periods{between(30*day, 0)}
+	var butEachNoon snapshot.Periods
+	for age := 30 * day; age > 0; age -= day {
+		butEachNoon = append(butEachNoon, between(age-hour, age-23*hour))
+	}
+	for _, test := range []struct {
+		name               string
+		every, first, last time.Duration
+		watched            snapshot.Periods
+		known, late        bool
+	}{
+		{"a controller that stopped an hour ago", time.Minute, 9 * day, hour, month, true, true},
+		{"one that stopped ten minutes ago", time.Minute, 9 * day, 10 * time.Minute, month, true, false},
+		{"an hourly job that missed four turns", hour, 9 * day, 4 * hour, month, true, true},
+		{"one that missed two", hour, 9 * day, 2 * hour, month, true, false},
+		{"a weekly job between its turns", 7 * day, 27 * day, 6 * day, month, true, false},
+		{"one that was seen only twice", 7 * day, 13 * day, 6 * day, month, false, false},
+		{"a single call", day, 6 * day, 6 * day, month, false, true},
+		{"one busy run of a rare job", time.Minute, 6*day + 2*hour, 6 * day, month, false, true},
+		{"a silence that nobody watched", hour, 20 * day, 5 * day, snapshot.Periods{between(30*day, 5*day), between(hour, 0)}, true, false},
+		{"a daily job whose turns all fall into holes", day, 20 * day, 9 * day, butEachNoon, true, false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			calls := &snapshot.Calls{}
+			for age := test.first; age >= test.last; age -= test.every {
+				calls.Add(1, now.Add(-age), snapshot.List, snapshot.Answered)
+			}
+			r := RhythmOf(Active([]snapshot.BuildCalls{{Calls: calls}}, month[0].From), test.watched, snapshot.SlotLength)
+			if r.Known() != test.known || r.Late() != test.late || r.Overdue() != (test.known && test.late) {
+				t.Errorf("known %t, late %t, overdue %t: %+v", r.Known(), r.Late(), r.Overdue(), r)
+			}
+		})
+	}
+}
+
+func TestADayThatIsNotTimedMayHideAGapOfItsLength(t *testing.T) {
+	start := time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)
+	calls := &snapshot.Calls{Days: []snapshot.Day{{Period: snapshot.Period{From: start, To: start.Add(20 * time.Hour)}}}}
+	if r := RhythmOf(Active([]snapshot.BuildCalls{{Calls: calls}}, start), nil, snapshot.SlotLength); r.LongestGap != 20*time.Hour {
+		t.Errorf("the longest gap is %s", r.LongestGap)
+	}
+}
