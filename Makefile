@@ -5,7 +5,7 @@ tagged = $(shell grep -rlE --include='*_test.go' '^//go:build (.*[^![:alnum:]])?
 only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagged,$(1)) </dev/null | paste -sd'|' -))$$' \
 	$(sort $(dir $(call tagged,$(1))))
 
-.PHONY: build dist test race vet lint e2e lab fuzz bench generate
+.PHONY: build dist test trials race vet lint e2e lab fuzz bench generate
 
 build:
 	go build -o bin/recorder ./cmd/recorder
@@ -16,6 +16,10 @@ dist:
 
 test:
 	go test ./...
+
+# The store's trials of kills, damage and growth at their full size, with a year of history.
+trials:
+	go test -count=1 -timeout 20m ./store -full
 
 race:
 	go test -race ./...

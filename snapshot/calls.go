@@ -31,7 +31,7 @@ type Day struct {
 	Verbs    Verbs
 	Outcomes Outcomes
 	// Slots are the five minutes in which a call was received. A history keeps them only for versions
-	// that can go and for recorder's own agent, and a day from format 1 has none: see Timed.
+	// that can go and for recorder's own agent, for at least 60 days. A day from format 1 has none. See Timed.
 	Slots Slots
 	Successes
 	Requests Requests
@@ -62,8 +62,13 @@ type Touch struct {
 	Last  time.Time
 }
 
+const secondsPerDay = 24 * 60 * 60
+
 // DayNumber counts UTC days from 1970.
-func DayNumber(t time.Time) int { return int(t.Unix() / (24 * 60 * 60)) }
+func DayNumber(t time.Time) int { return int(t.Unix() / secondsPerDay) }
+
+// Midnight is when the day of that number starts.
+func Midnight(day int) time.Time { return time.Unix(int64(day)*secondsPerDay, 0).UTC() }
 
 // Add counts one stage of a request.
 func (c *Calls) Add(id RequestID, received time.Time, verb Verbs, outcome Outcomes) {
@@ -157,6 +162,17 @@ func (t Total) Plus(other Total) Total {
 		Outcomes:  t.Outcomes | other.Outcomes,
 		Requests:  t.Requests + other.Requests,
 		Estimated: t.Estimated || other.Estimated,
+	}
+}
+
+// AsDay makes one entry of Calls.Days stand for all the days of the total. It is not Timed.
+func (t Total) AsDay() Day {
+	return Day{
+		Period:    t.Period,
+		Verbs:     t.Verbs,
+		Outcomes:  t.Outcomes,
+		Successes: t.Successes,
+		Requests:  SealedRequests(t.Requests, t.Estimated),
 	}
 }
 

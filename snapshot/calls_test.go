@@ -45,7 +45,8 @@ func TestTheSameObjectsAreRememberedInAnyOrder(t *testing.T) {
 		forwards.Touch(touch(i))
 		backwards.Touch(touch(599 - i))
 	}
-	if !slices.Equal(forwards.Touched, backwards.Touched) || len(forwards.Touched) != 500 || !forwards.MoreTouched || !backwards.MoreTouched {
+	noted := forwards.MoreTouched && backwards.MoreTouched
+	if !slices.Equal(forwards.Touched, backwards.Touched) || len(forwards.Touched) != 500 || !noted {
 		t.Errorf("kept %d and %d objects, want the same 500 and a note of more", len(forwards.Touched), len(backwards.Touched))
 	}
 }

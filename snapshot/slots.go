@@ -1,6 +1,9 @@
 package snapshot
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // SlotLength is how finely the calls of a day are timed.
 const SlotLength = 5 * time.Minute
@@ -27,6 +30,27 @@ func (s *Slots) Mark(t time.Time) {
 func (s *Slots) Has(t time.Time) bool {
 	slot := slotOf(t)
 	return s[slot/8]&(1<<(slot%8)) != 0
+}
+
+// Bytes returns the bits, or nothing if none is set.
+func (s *Slots) Bytes() []byte {
+	if *s == (Slots{}) {
+		return nil
+	}
+	return s[:]
+}
+
+// SetBytes takes what Bytes returned.
+func (s *Slots) SetBytes(data []byte) error {
+	switch len(data) {
+	case 0:
+		*s = Slots{}
+	case len(s):
+		*s = Slots(data)
+	default:
+		return errors.New("the slots of a day have the wrong length")
+	}
+	return nil
 }
 
 func (s *Slots) merge(other *Slots) {

@@ -24,7 +24,8 @@ func (t *Tally) Of(build Build, api API) *Calls {
 		if t.rows == nil {
 			t.rows = map[API]map[Build]*Calls{}
 		}
-		if t.lastAPI, t.lastBuilds = api, t.rows[api]; t.lastBuilds == nil {
+		t.lastAPI, t.lastBuilds = api, t.rows[api]
+		if t.lastBuilds == nil {
 			t.lastBuilds = map[Build]*Calls{}
 			t.rows[api] = t.lastBuilds
 		}
@@ -57,7 +58,8 @@ func (t *Tally) Size() int {
 		size += perRow + perDay*cap(calls.Days) + perTouch*cap(calls.Touched)
 		for i := range calls.Days {
 			requests := &calls.Days[i].Requests
-			if size += idBytes * cap(requests.ids); requests.sketch != nil {
+			size += idBytes * cap(requests.ids)
+			if requests.sketch != nil {
 				size += perSketch
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"recorder/snapshot"
+	"recorder/store/internal/compress"
 )
 
 // Append records an observation. after is the number of the newest moment when the
@@ -24,7 +25,7 @@ func (w *Writer) Append(obs snapshot.Observation, after int) (moment snapshot.Mo
 	}
 	newest, known := index.newest().Moment, w.head.Cluster
 	if known != (snapshot.Cluster{}) && !known.Same(obs.Cluster) {
-		return moment, false, fmt.Errorf("%w: %s is the history of %s, not of %s; name another file with --db",
+		return moment, false, fmt.Errorf("%w: %s is the history of %s, not of %s",
 			ErrOtherCluster, w.path, describe(known), describe(obs.Cluster))
 	}
 	if newest.Number != after {
@@ -47,7 +48,8 @@ func (w *Writer) Append(obs snapshot.Observation, after int) (moment snapshot.Mo
 		Name:   cmp.Or(obs.Cluster.Name, known.Name),
 		Files:  obs.Cluster.Files,
 	}
-	if newest.Number > 0 && len(changes) == 0 && obs.Label == "" && obs.Surface.Release == newest.Release && slices.Equal(obs.Unread, newest.Unread) {
+	unchanged := len(changes) == 0 && obs.Surface.Release == newest.Release && slices.Equal(obs.Unread, newest.Unread)
+	if newest.Number > 0 && unchanged && obs.Label == "" {
 		return newest, false, nil
 	}
 
@@ -140,7 +142,8 @@ func (w *Writer) newSchemas(changes []*event, offered snapshot.Schemas) ([]snaps
 				continue
 			}
 			if schema := offered[digest]; snapshot.DigestOf(schema) != digest || !utf8.Valid(schema) {
-				return nil, fmt.Errorf("schema %s of %s is neither in the history nor intact in the observation", digest, change.PutResource.ResourceID)
+				return nil, fmt.Errorf("schema %s of %s is neither in the history nor intact in the observation",
+					digest, change.PutResource.ResourceID)
 			}
 			needed[digest] = true
 		}
@@ -149,5 +152,5 @@ func (w *Writer) newSchemas(changes []*event, offered snapshot.Schemas) ([]snaps
 }
 
 func (w *Writer) putSchema(digest snapshot.Digest, schema []byte) error {
-	return w.put(schemaKey(digest), tightly.compress(nil, schema))
+	return w.put(schemaKey(digest), compress.Small(nil, schema))
 }

@@ -32,12 +32,13 @@ func changeSurface(t *rapid.T, surface snapshot.Surface, schemas snapshot.Schema
 		default:
 			schema := fmt.Appendf(nil, `{"maximum": %d}`, rapid.IntRange(0, 3).Draw(t, "schema"))
 			schemas[snapshot.DigestOf(schema)] = schema
-			surface.Install(&snapshot.Resource{ResourceID: id, Kind: "K", CRD: &snapshot.CRD{Conversion: "None"}, Versions: []snapshot.Version{{
+			versions := []snapshot.Version{{
 				Name:    rapid.SampledFrom([]string{"v1", "v1beta1"}).Draw(t, "version"),
 				Served:  rapid.Bool().Draw(t, "served"),
 				Warning: rapid.OneOf(rapid.Just(""), rapid.Just("<a>&\"\\\u2028\x00"), rapid.String()).Draw(t, "warning"),
 				Schema:  snapshot.DigestOf(schema),
-			}}})
+			}}
+			surface.Install(&snapshot.Resource{ResourceID: id, Kind: "K", CRD: &snapshot.CRD{Conversion: "None"}, Versions: versions})
 		}
 	}
 }
@@ -105,9 +106,18 @@ func TestRefusedObservationsLeaveTheFileUntouched(t *testing.T) {
 		is     error
 		says   []string
 	}{
-		{"another cluster", func(o *snapshot.Observation) { o.Cluster = snapshot.Cluster{UID: "uid-test", Name: "test"} }, 1, store.ErrOtherCluster, []string{"cluster prod", "cluster test", "--db"}},
-		{"a cluster rebuilt at the same address", func(o *snapshot.Observation) { o.Cluster.UID = "uid-new" }, 1, store.ErrOtherCluster, []string{"uid-prod", "uid-new"}},
-		{"files", func(o *snapshot.Observation) { o.Cluster = snapshot.Cluster{Files: true} }, 1, store.ErrOtherCluster, []string{"prod", "files"}},
+		{
+			"another cluster", func(o *snapshot.Observation) { o.Cluster = snapshot.Cluster{UID: "uid-test", Name: "test"} },
+			1, store.ErrOtherCluster, []string{"cluster prod", "cluster test"},
+		},
+		{
+			"a cluster rebuilt at the same address", func(o *snapshot.Observation) { o.Cluster.UID = "uid-new" },
+			1, store.ErrOtherCluster, []string{"uid-prod", "uid-new"},
+		},
+		{
+			"files", func(o *snapshot.Observation) { o.Cluster = snapshot.Cluster{Files: true} },
+			1, store.ErrOtherCluster, []string{"prod", "files"},
+		},
 		{"one that began before the newest", func(*snapshot.Observation) {}, 0, store.ErrMoved, []string{"try again"}},
 		{"a missing schema", func(o *snapshot.Observation) { o.Schemas = nil }, 1, nil, []string{"schema", "widgets.example.com"}},
 	} {

@@ -69,7 +69,8 @@ func withSpool(path string, fn func(*os.File) error) error {
 	const pattern = "recorder-*.partial"
 	spool, err := os.CreateTemp("", pattern)
 	if err != nil {
-		if spool, _ = os.CreateTemp(filepath.Dir(path), pattern); spool == nil {
+		spool, _ = os.CreateTemp(filepath.Dir(path), pattern)
+		if spool == nil {
 			return fmt.Errorf("cannot make a temporary file: %w; set TMPDIR to a writable folder", err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
 // Calls returns the days that have a call at or after since, for the APIs that keep
@@ -12,7 +13,7 @@ import (
 //
 // The tally is for reading: most of its days are sealed, and know only their counts.
 func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot.Tally, error) {
-	tally, err := r.merged(r.segmentsSince(since), selection{since: since, keep: keep})
+	tally, err := r.merged(r.segmentsSince(since), segments.Selection{Since: since, Keep: keep})
 	if err != nil {
 		return nil, err
 	}
@@ -26,26 +27,29 @@ func (r *Reader) segmentsSince(since time.Time) []segment {
 
 func (r *Reader) auditCoverage() snapshot.AuditCoverage {
 	audit := r.head.Audit
-	return snapshot.AuditCoverage{Logged: slices.Clone(audit.Logged), Reads: slices.Clone(audit.Reads), Damaged: slices.Clone(audit.Damaged)}
+	audit.Logged = slices.Clone(audit.Logged)
+	audit.Reads = slices.Clone(audit.Reads)
+	audit.Damaged = slices.Clone(audit.Damaged)
+	return audit
 }
 
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
-func (r *Reader) merged(segments []segment, want selection) (*snapshot.Tally, error) {
-	segments = slices.Concat(runs(segments)...)
+func (r *Reader) merged(list []segment, want segments.Selection) (*snapshot.Tally, error) {
+	list = slices.Concat(runs(list)...)
 	ahead := 0
-	for _, s := range segments {
-		ahead += s.daysSince(want.since)
+	for _, s := range list {
+		ahead += s.daysSince(want.Since)
 	}
 
 	// Open segments that share a day are merged exactly, by their ids, before they meet a sealed count.
 	tally, shared := &snapshot.Tally{}, &snapshot.Tally{}
-	for _, s := range segments {
-		into, wanted, days := tally, want, max(1, s.daysSince(want.since))
-		if !s.Sealed && slices.ContainsFunc(segments, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) }) {
-			into, wanted.ids = shared, true
+	for _, s := range list {
+		into, wanted, days := tally, want, max(1, s.daysSince(want.Since))
+		if !s.Sealed && slices.ContainsFunc(list, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) }) {
+			into, wanted.IDs = shared, true
 		}
 		err := r.get(s.key(), func(payload []byte) error {
-			return s.decode(payload, wanted, func(row *snapshot.Calls) {
+			return s.Decode(payload, wanted, func(row *snapshot.Calls) {
 				calls := into.Of(row.Build, row.API)
 				if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
 					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
@@ -57,7 +61,7 @@ func (r *Reader) merged(segments []segment, want selection) (*snapshot.Tally, er
 		if err != nil {
 			return nil, err
 		}
-		ahead -= s.daysSince(want.since)
+		ahead -= s.daysSince(want.Since)
 	}
 	if shared.Len() == 0 {
 		return tally, nil

@@ -66,7 +66,8 @@ func TestTalliesAreTheSameInAnyOrderAndWithAnyRepeats(t *testing.T) {
 		calls := make([]call, rapid.SampledFrom([]int{1, 40, 2000}).Draw(t, "calls"))
 		for i := range calls {
 			// Three days around the end of a month, in every precision, some with enough calls for a sketch.
-			at := epoch.Add(20*day + time.Duration(random.Int64N(int64(2*day)))).Truncate([]time.Duration{1, time.Microsecond, time.Millisecond, time.Second}[i%4])
+			precision := []time.Duration{1, time.Microsecond, time.Millisecond, time.Second}[i%4]
+			at := epoch.Add(20*day + time.Duration(random.Int64N(int64(2*day)))).Truncate(precision)
 			calls[i] = call{id: i, user: random.IntN(1 + random.IntN(3)), at: at, version: []string{"v1", "v1beta1"}[random.IntN(2)]}
 		}
 		want := describeCalls(tallyOf(calls...))
@@ -231,4 +232,20 @@ func TestSlotsAreKeptForVersionsThatCanGoAndForRecorderItself(t *testing.T) {
 		same(t, test.name, test.timed, stored.Timed())
 		same(t, test.name, snapshot.Successes{LastSuccess: epoch, LastWrite: epoch}, stored.Successes)
 	}
+}
+
+func TestSlotsAreDroppedSixtyDaysBehindTheNewestCall(t *testing.T) {
+	path, muchLater := newPath(t), epoch.Add(400*day)
+	addTally(t, path, minutes(0, 9), epoch)
+	want := totalOf(path)
+	for _, step := range []struct {
+		days  int
+		timed bool
+	}{{30, true}, {60, true}, {61, false}} {
+		addTally(t, path, tallyOf(call{user: 1, at: epoch.AddDate(0, 0, step.days)}), muchLater)
+		old := callsOf(path, time.Time{}).Rows()[0]
+		same(t, fmt.Sprintf("timed after %d days", step.days), step.timed, old.Days[0].Timed())
+		same(t, "total", want, old.Total(time.Time{}))
+	}
+	verify(t, path)
 }

@@ -6,14 +6,18 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
 const (
 	// sealAfter is how long a day keeps its request ids after it was last added to.
 	// Until then, logs that overlap in any way are counted exactly once.
 	sealAfter = 3 * 24 * time.Hour
-	// maxPile is how many open segments one day may have before some are merged.
-	maxPile = 12
+	// slotDays is how long a month keeps its slots after its last day: twice the default window.
+	// They hardly compress, and only tell whether a caller that has just gone quiet is overdue.
+	slotDays = 60
+	// maxOpenPerDay is how many open segments one day may have before some are merged.
+	maxOpenPerDay = 12
 )
 
 // AddTally merges calls and their coverage into the history. Adding the same
@@ -23,39 +27,39 @@ func (w *Writer) AddTally(tally *snapshot.Tally, now time.Time) error {
 		return err
 	}
 	w.head.Audit.Merge(tally.Coverage)
-	return w.tidy(now, newestOfPile)
+	return w.sealAndMerge(now, newestOfLikeSize)
 }
 
 // CompactCalls merges the segments of each day, which makes reading them cheaper. Call it when an ingest ends.
 func (w *Writer) CompactCalls(now time.Time) error {
-	return w.tidy(now, func(pile []segment) []segment { return pile })
+	return w.sealAndMerge(now, func(open []segment) []segment { return open })
 }
 
-// newestOfPile picks segments of like size, so that a day's large segment is rewritten seldom.
-func newestOfPile(pile []segment) []segment {
-	if len(pile) < maxPile {
+// newestOfLikeSize picks segments of like size, so that a day's large segment is rewritten seldom.
+func newestOfLikeSize(open []segment) []segment {
+	if len(open) < maxOpenPerDay {
 		return nil
 	}
-	first := len(pile) - 2
-	for size := pile[first].Size + pile[first+1].Size; first > 0 && pile[first-1].Size <= size; first-- {
-		size += pile[first-1].Size
+	first := len(open) - 2
+	for size := open[first].Size + open[first+1].Size; first > 0 && open[first-1].Size <= size; first-- {
+		size += open[first-1].Size
 	}
-	return pile[first:]
+	return open[first:]
 }
 
-// tidy seals the days that have gone quiet, and merges what pick chooses from each other day's open segments.
-func (w *Writer) tidy(now time.Time, pick func(pile []segment) []segment) error {
-	piles := map[int][]segment{}
+// sealAndMerge seals the days that have gone quiet, and merges what pick chooses from each other day's open segments.
+func (w *Writer) sealAndMerge(now time.Time, pick func(open []segment) []segment) error {
+	openByDay := map[int][]segment{}
 	for _, s := range w.head.Segments {
 		if !s.Sealed {
-			piles[s.First] = append(piles[s.First], s)
+			openByDay[s.First] = append(openByDay[s.First], s)
 		}
 	}
 	quiet := map[int][]segment{}
-	for _, day := range slices.Sorted(maps.Keys(piles)) {
-		if pile := piles[day]; now.Sub(lastWritten(pile)) >= sealAfter {
-			quiet[monthOf(day)] = append(quiet[monthOf(day)], pile...)
-		} else if picked := pick(pile); len(picked) > 1 {
+	for _, day := range slices.Sorted(maps.Keys(openByDay)) {
+		if open := openByDay[day]; now.Sub(lastWritten(open)) >= sealAfter {
+			quiet[monthOf(day)] = append(quiet[monthOf(day)], open...)
+		} else if picked := pick(open); len(picked) > 1 {
 			if err := w.rewrite(picked, false); err != nil {
 				return err
 			}
@@ -67,17 +71,41 @@ func (w *Writer) tidy(now time.Time, pick func(pile []segment) []segment) error 
 			return err
 		}
 	}
+	return w.dropOldSlots(now)
+}
+
+// dropOldSlots goes by the newest call as well as the clock, so that a history of old logs keeps those of its last weeks.
+func (w *Writer) dropOldSlots(now time.Time) error {
+	newest := 0
+	for _, s := range w.head.Segments {
+		newest = max(newest, min(s.Last, snapshot.DayNumber(now)))
+	}
+	for _, s := range filter(w.head.Segments, func(s segment) bool { return s.Sealed && s.Slots && newest-s.Last > slotDays }) {
+		tally, err := w.merged([]segment{s}, segments.Selection{})
+		if err != nil {
+			return err
+		}
+		for row := range tally.All() {
+			clearSlots(row.Days)
+		}
+		if err := w.removeSegments([]segment{s}); err != nil {
+			return err
+		}
+		if err := w.putSegment(tally, true, s.Written); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 // rewrite replaces segments by one.
-func (w *Writer) rewrite(segments []segment, sealed bool) error {
-	tally, err := w.merged(segments, selection{ids: !sealed})
+func (w *Writer) rewrite(list []segment, sealed bool) error {
+	tally, err := w.merged(list, segments.Selection{IDs: !sealed})
 	if err != nil {
 		return err
 	}
-	if err := w.removeSegments(segments); err != nil {
+	if err := w.removeSegments(list); err != nil {
 		return err
 	}
-	return w.putSegment(tally, sealed, lastWritten(segments))
+	return w.putSegment(tally, sealed, lastWritten(list))
 }

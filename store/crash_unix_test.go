@@ -79,7 +79,8 @@ func work(job, path string) error {
 		case "import":
 			err = store.Import(background, fmt.Sprint(path, ".", number+1), bytes.NewReader(got(os.ReadFile(path+".jsonl"))))
 		case "prune":
-			if err = write(job, path, number+1); err == nil {
+			err = write(job, path, number+1)
+			if err == nil {
 				_, err = store.Prune(background, path, store.PruneOptions{Before: bulky(number - 3).Time})
 			}
 		default:
@@ -100,7 +101,8 @@ func runJob(t *testing.T, job, path string, successes int, then func(*os.Process
 	lines := bufio.NewScanner(got(command.StdoutPipe()))
 	must(t, command.Start())
 	for line := 0; lines.Scan(); line++ {
-		if acknowledged = got(strconv.Atoi(lines.Text())); line == successes {
+		acknowledged = got(strconv.Atoi(lines.Text()))
+		if line == successes {
 			then(command.Process)
 		}
 	}

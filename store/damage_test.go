@@ -21,8 +21,8 @@ import (
 
 const pageSize = 4096
 
-// victim is a sound history, and what it answers.
-type victim struct {
+// damageTrial is a sound history, and what it answers.
+type damageTrial struct {
 	file    []byte
 	answers []string
 	export  string
@@ -30,21 +30,21 @@ type victim struct {
 	caught  int
 }
 
-func newVictim(t *testing.T) *victim {
+func newDamageTrial(t *testing.T) *damageTrial {
 	path := smallHistory(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	var used bytes.Buffer
 	must(t, store.Copy(t.Context(), path, &used))
-	return &victim{file: got(os.ReadFile(path))[:used.Len()], answers: allAnswers(path), export: export(t, path), path: path}
+	return &damageTrial{file: got(os.ReadFile(path))[:used.Len()], answers: allAnswers(path), export: export(t, path), path: path}
 }
 
-// suffer puts a damaged file in place. Every way to read it must give the right answer or ErrDamaged.
-func (v *victim) suffer(t *testing.T, damage string, file []byte) {
+// try puts a damaged file in place. Every way to read it must give the right answer or ErrDamaged.
+func (v *damageTrial) try(t *testing.T, damage string, file []byte) {
 	t.Helper()
 	must(t, os.WriteFile(v.path, file, 0o600))
 	passed := func(err error) bool {
 		t.Helper()
-		if err != nil && (!errors.Is(err, store.ErrDamaged) || !strings.Contains(err.Error(), "--salvage")) {
+		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			t.Fatalf("%s: %v", damage, err)
 		}
 		return err == nil
@@ -75,7 +75,7 @@ func (v *victim) suffer(t *testing.T, damage string, file []byte) {
 }
 
 // salvage must give an export that imports, and must own up to any difference.
-func (v *victim) salvage(t *testing.T, damage string) {
+func (v *damageTrial) salvage(t *testing.T, damage string) {
 	t.Helper()
 	var out bytes.Buffer
 	exported, err := store.Export(t.Context(), v.path, &out, true)
@@ -93,7 +93,7 @@ func (v *victim) salvage(t *testing.T, damage string) {
 }
 
 func TestAFlippedByteNeverGivesAnotherAnswer(t *testing.T) {
-	v, random := newVictim(t), seeded()
+	v, random := newDamageTrial(t), seeded()
 	flips := trials(60, 3000)
 	for i := range flips {
 		// Chance alone would seldom hit the few bytes that steer bbolt, which start each page.
@@ -103,14 +103,14 @@ func TestAFlippedByteNeverGivesAnotherAnswer(t *testing.T) {
 		}
 		file := slices.Clone(v.file)
 		file[at] ^= byte(1 + random.IntN(255))
-		v.suffer(t, fmt.Sprintf("byte %d set to %d", at, file[at]), file)
+		v.try(t, fmt.Sprintf("byte %d set to %d", at, file[at]), file)
 	}
 	t.Logf("%d of %d flips were caught, and the rest hit unused bytes", v.caught, flips)
 	same(t, "some flips mattered", true, v.caught > flips/10)
 }
 
 func TestATruncatedFileIsRefused(t *testing.T) {
-	v, random := newVictim(t), seeded()
+	v, random := newDamageTrial(t), seeded()
 	lengths := []int{0, 1, 80, pageSize, pageSize + 80, 2 * pageSize, len(v.file) - 1}
 	for range trials(10, 1000) {
 		lengths = append(lengths, random.IntN(len(v.file)))
@@ -119,35 +119,35 @@ func TestATruncatedFileIsRefused(t *testing.T) {
 		lengths = append(lengths, page*pageSize)
 	}
 	for _, length := range lengths {
-		v.suffer(t, fmt.Sprintf("cut at %d", length), v.file[:length])
+		v.try(t, fmt.Sprintf("cut at %d", length), v.file[:length])
 	}
 	same(t, "cuts caught", len(lengths), v.caught)
 }
 
 func TestACycleOfPagesIsRefused(t *testing.T) {
-	v := newVictim(t)
+	v := newDamageTrial(t)
 	for at := 2 * pageSize; at < len(v.file); at += pageSize {
 		if page := v.file[at:]; binary.NativeEndian.Uint64(page) == uint64(at/pageSize) && page[8] == 1 {
 			file := slices.Clone(v.file)
 			copy(file[at+24:], page[:8]) // the first child of this branch becomes the branch itself
-			v.suffer(t, fmt.Sprintf("page %d is its own child", at/pageSize), file)
+			v.try(t, fmt.Sprintf("page %d is its own child", at/pageSize), file)
 		}
 	}
 	same(t, "a live branch was among them", true, v.caught > 0)
 }
 
 func TestABrokenMetaPageDoesNotTurnTheHistoryBack(t *testing.T) {
-	v := newVictim(t)
+	v := newDamageTrial(t)
 	for page := range 2 {
 		file := slices.Clone(v.file)
 		file[page*pageSize+64] ^= 1
-		v.suffer(t, fmt.Sprintf("meta page %d", page), file)
+		v.try(t, fmt.Sprintf("meta page %d", page), file)
 	}
 	same(t, "caught", 2, v.caught)
 }
 
 func TestAWriterDoesNotTakeAPageInUseForFree(t *testing.T) {
-	v, number := newVictim(t), binary.NativeEndian.Uint64
+	v, number := newDamageTrial(t), binary.NativeEndian.Uint64
 	meta := v.file[16:]
 	if other := meta[pageSize:]; number(other[48:]) > number(meta[48:]) {
 		meta = other
@@ -259,9 +259,9 @@ func TestWhatIsNoHistoryIsRefusedAndLeftUntouched(t *testing.T) {
 	rewrite(t, newer, "head", func(string) string { return `{"format":3,"events":{"shape":"new"}}` })
 
 	for _, test := range []struct{ name, path, says string }{
-		{"an empty file", writeFile(t, nil), "--db"},
-		{"a text file", writeFile(t, bytes.Repeat([]byte("dear diary\n"), 2000)), "--db"},
-		{"another program's bbolt file", foreign, "--db"},
+		{"an empty file", writeFile(t, nil), "recorder history"},
+		{"a text file", writeFile(t, bytes.Repeat([]byte("dear diary\n"), 2000)), "recorder history"},
+		{"another program's bbolt file", foreign, "recorder history"},
 		{"a newer format", newer, "use a newer recorder"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

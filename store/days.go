@@ -40,10 +40,14 @@ func keptDays(row *snapshot.Calls) []snapshot.Day {
 		return row.Days
 	}
 	days := slices.Clone(row.Days)
+	clearSlots(days)
+	return days
+}
+
+func clearSlots(days []snapshot.Day) {
 	for i := range days {
 		days[i].Slots = snapshot.Slots{}
 	}
-	return days
 }
 
 // maxBuilds bounds the builds that are told apart for one API on one day.

@@ -35,7 +35,11 @@ func decodeEvent(payload []byte) (*event, error) {
 	if err := fastjson.Unmarshal(payload, &e); err != nil {
 		return nil, err
 	}
-	set := []bool{e.PutGroup != nil, e.DeleteGroup != nil, e.PutResource != nil, e.DeleteResource != nil, e.Observation != nil, e.Pruned != nil}
+	set := []bool{
+		e.PutGroup != nil, e.DeleteGroup != nil,
+		e.PutResource != nil, e.DeleteResource != nil,
+		e.Observation != nil, e.Pruned != nil,
+	}
 	if first := slices.Index(set, true); first < 0 || slices.Contains(set[first+1:], true) {
 		return nil, errors.New("an event must be of exactly one kind")
 	}

@@ -27,7 +27,8 @@ type Exported struct {
 // coverage that the damage casts doubt on are marked as such.
 func Export(ctx context.Context, path string, out io.Writer, salvage bool) (exported Exported, err error) {
 	if salvage {
-		if _, err = Verify(ctx, path, ""); err != nil && !errors.Is(err, ErrDamaged) {
+		_, err := Verify(ctx, path, "")
+		if err != nil && !errors.Is(err, ErrDamaged) {
 			return Exported{}, err
 		}
 		salvage = err != nil

@@ -56,11 +56,12 @@ func TestABrokenExportIsRefusedAndLeavesNoFile(t *testing.T) {
 		at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, prefix) })
 		return strings.Join(slices.Concat(lines[:at], lines[at+1:]), "")
 	}
+	straySchema := fmt.Sprintf(`{"schema":{"digest":"%x","json":"{}"}}`, sha256.Sum256([]byte("{}")))
 	edit := func(from, to string) string { return strings.Replace(whole, from, to, 1) }
 	for _, test := range []struct{ name, text, says string }{
-		{"nothing", "", "recorder db export"},
-		{"a text file", "dear diary\n", "recorder db export"},
-		{"other JSON", `{"kind":"Event"}` + "\n", "recorder db export"},
+		{"nothing", "", "not the export"},
+		{"a text file", "dear diary\n", "not the export"},
+		{"other JSON", `{"kind":"Event"}` + "\n", "not the export"},
 		{"a cut within a line", whole[:len(whole)-20], "export it again"},
 		{"a cut between lines", without(`{"end"`), "cut short"},
 		{"a lost line of calls", without(`{"calls"`), "checksum"},
@@ -71,7 +72,7 @@ func TestABrokenExportIsRefusedAndLeavesNoFile(t *testing.T) {
 		{"an edited schema", resign(edit(`\"type\"`, `\"tape\"`)), "digest"},
 		{"an edited event", resign(edit(`"kind":"Widget0"`, `"kind":"Gadget0"`)), "head"},
 		{"days out of order", resign(edit(`"days":[{"from":"2026`, `"days":[{"from":"2027`)), "in order"},
-		{"a stray schema", resign(edit(`{"record"`, fmt.Sprintf(`{"schema":{"digest":"%x","json":"{}"}}`+"\n"+`{"record"`, sha256.Sum256([]byte("{}"))))), "no event refers"},
+		{"a stray schema", resign(edit(`{"record"`, straySchema+"\n"+`{"record"`)), "no event refers"},
 		{"two exports in a row", whole + whole, "follows the end"},
 		{"a newer format", edit(`"format":2`, `"format":3`), "newer recorder"},
 	} {
@@ -91,7 +92,7 @@ func TestNothingIsOverwritten(t *testing.T) {
 		store.Backup(t.Context(), path, precious),
 		store.Backup(t.Context(), path, path),
 	} {
-		refused(t, err, "name a new file")
+		refused(t, err, "never overwrit")
 		same(t, "wraps fs.ErrExist", true, errors.Is(err, fs.ErrExist))
 	}
 	same(t, "content", "precious", string(got(os.ReadFile(precious))))
@@ -149,7 +150,7 @@ func TestASavedHeadProvesThatThePastWasNotRewritten(t *testing.T) {
 		refused(t, err, "never had the head")
 	}
 	_, err := store.Verify(t.Context(), write("a"), "abc")
-	refused(t, err, "64 hex digits")
+	refused(t, err, "not a head")
 }
 
 func TestAPutInForceCannotBePassedOffAsPruned(t *testing.T) {

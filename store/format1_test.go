@@ -97,7 +97,8 @@ func TestAScanOfFormat1BecomesOneRecordForEachSourceThatItRead(t *testing.T) {
 		var parts []string
 		for _, r := range recordsOf(path) {
 			for _, p := range r.Parts {
-				parts = append(parts, fmt.Sprintf("%s %s %v %q %q: %d %d %d %d %d %d", r.Coverage.Source, r.Coverage.State, r.Scope, p.Name, p.Problem,
+				parts = append(parts, fmt.Sprintf("%s %s %v %q %q: %d %d %d %d %d %d",
+					r.Coverage.Source, r.Coverage.State, r.Scope, p.Name, p.Problem,
 					len(p.Namespaces), len(p.Lists), len(p.Admission), len(p.Releases), len(p.Requested), len(p.Counted)))
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"recorder/snapshot"
+	"recorder/store/internal/compress"
 )
 
 // key names a record. The part before the first slash is its kind.
@@ -91,7 +92,7 @@ func (r *Reader) lookup(k key) []byte {
 }
 
 func (r *Reader) has(k key) (found bool, err error) {
-	err = guard(r.path, func() error {
+	err = catchFaults(r.path, func() error {
 		found = r.lookup(k) != nil
 		return nil
 	})
@@ -103,7 +104,7 @@ func (r *Reader) get(k key, decode func(payload []byte) error) error {
 	if r.tx == nil && r.salvaged == nil {
 		return errors.New("the history was read after its transaction ended")
 	}
-	return guard(r.path, func() error {
+	return catchFaults(r.path, func() error {
 		payload, intact := unframe(k, r.lookup(k))
 		if !intact {
 			return damaged(r.path, fmt.Errorf("record %s is missing or fails its checksum", k))
@@ -115,16 +116,19 @@ func (r *Reader) get(k key, decode func(payload []byte) error) error {
 	})
 }
 
-// getDocument reads a record of compressed JSON. encoding/json would take four times as long over a scan.
+// getDocument reads a record of compressed JSON.
 func getDocument[T any](r *Reader, k key) (document T, err error) {
-	err = r.get(k, func(payload []byte) error {
-		data, err := decompress(nil, payload)
-		if err != nil {
-			return err
-		}
-		return fastjson.Unmarshal(data, &document)
-	})
+	err = r.get(k, func(payload []byte) error { return expandJSON(payload, &document) })
 	return document, err
+}
+
+// expandJSON does without encoding/json, which would take four times as long over a cluster's objects.
+func expandJSON[T any](compressed []byte, document *T) error {
+	data, err := compress.Expand(nil, compressed)
+	if err != nil {
+		return err
+	}
+	return fastjson.Unmarshal(data, document)
 }
 
 func compressJSON[T any](document T) ([]byte, error) {
@@ -132,7 +136,7 @@ func compressJSON[T any](document T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tightly.compress(nil, data), nil
+	return compress.Small(nil, data), nil
 }
 
 // draftBatch bounds the bytes that wait in memory while a new file is built.
@@ -141,7 +145,8 @@ const draftBatch = 8 << 20
 func (w *Writer) put(k key, payload []byte) error {
 	return w.change(func() error {
 		// No one sees a draft before it is whole, so it need not be one transaction.
-		if w.pending += len(payload); w.draft && w.pending > draftBatch && k != headKey {
+		w.pending += len(payload)
+		if w.draft && w.pending > draftBatch && k != headKey {
 			db := w.tx.DB()
 			if err := w.tx.Commit(); err != nil {
 				return err
@@ -175,7 +180,7 @@ func (w *Writer) remove(k key) error {
 }
 
 func (w *Writer) change(fn func() error) error {
-	return guard(w.path, func() error {
+	return catchFaults(w.path, func() error {
 		if err := fn(); err != nil {
 			return unwritable(w.path, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"recorder/snapshot"
+	"recorder/store/internal/boltpages"
 )
 
 // format is the version of docs/file-format.md that this package reads and writes.
@@ -56,7 +57,7 @@ type Notified struct {
 type Reader struct {
 	path  string
 	head  head
-	pages *pages
+	pages *boltpages.Tree
 
 	// Records come from tx, which mutex guards, or else from salvaged.
 	mutex    sync.Mutex
@@ -80,7 +81,7 @@ func (r *Reader) loadHead() error {
 	if found, err := r.has(headKey); err != nil {
 		return err
 	} else if !found {
-		return foreign(r.path)
+		return notAHistory(r.path)
 	}
 	var version struct {
 		Format int `json:"format"`

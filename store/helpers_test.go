@@ -47,7 +47,8 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) }
 
 // check runs a property from the seed, unless rapid's own flags say otherwise.
 func check(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": fmt.Sprint(*seed), "rapid.checks": fmt.Sprint(trials(15, 300)), "rapid.nofailfile": "true"} {
+	settings := map[string]string{"rapid.seed": fmt.Sprint(*seed), "rapid.checks": fmt.Sprint(trials(15, 300)), "rapid.nofailfile": "true"}
+	for name, value := range settings {
 		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
 			must(t, setting.Value.Set(value))
 		}
@@ -165,7 +166,8 @@ func verify(t failer, path string) store.Verified {
 // smallHistory has a little of everything: several months, open and sealed days, and pages on two levels.
 func smallHistory(t testing.TB) string {
 	path := newPath(t)
-	must(t, storetest.Simulate(path, storetest.Options{Seed: *seed, Now: epoch, Days: 16, CRDs: 4, Clients: 6, Objects: 100, SchemaFields: 20}))
+	options := storetest.Options{Seed: *seed, Now: epoch, Days: 16, CRDs: 4, Clients: 6, Objects: 100, SchemaFields: 20}
+	must(t, storetest.Simulate(path, options))
 	must(t, store.Update(t.Context(), path, func(w *store.Writer) error {
 		must(t, w.AddGap(snapshot.Period{From: epoch.Add(-2 * time.Hour), To: epoch.Add(-time.Hour)}))
 		return w.SetNotified(store.Notified{Through: 2, Blockers: []string{"b1"}})
@@ -187,7 +189,8 @@ func describeCalls(tally *snapshot.Tally) []string {
 			}
 		}
 		for _, touch := range row.Touched {
-			lines = append(lines, fmt.Sprintf("%s touched %s %v %s", name, touch.ObjectName, touch.Verbs.Names(), touch.Last.Format(time.RFC3339Nano)))
+			lines = append(lines, fmt.Sprintf("%s touched %s %v %s",
+				name, touch.ObjectName, touch.Verbs.Names(), touch.Last.Format(time.RFC3339Nano)))
 		}
 	}
 	return lines

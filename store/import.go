@@ -21,14 +21,14 @@ const (
 
 // Import builds a new history from an export. The file appears whole or not at all.
 func Import(ctx context.Context, path string, in io.Reader) error {
-	if err := mustBeNew(path); err != nil {
-		return fmt.Errorf("%w with --db", err)
+	if mustBeNew(path) != nil {
+		return fmt.Errorf("%s: %w", path, ErrHistoryExists)
 	}
 	buffered := bufio.NewReader(in)
 	if start, err := buffered.Peek(len(exportStart)); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("cannot read the export: %w", err)
 	} else if string(start) != exportStart {
-		return errors.New("this is not the export of a history; give the unchanged output of `recorder db export`")
+		return ErrNotAnExport
 	}
 	leave, err := enter(ctx, path)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"sort"
 
 	"recorder/snapshot"
+	"recorder/store/internal/compress"
 )
 
 // index finds the surface of any moment without a replay. It is derived from the log alone.
@@ -118,7 +119,7 @@ func (r *Reader) Timeline() (snapshot.Timeline, error) {
 // Schema returns the JSON of a schema that some surface refers to. It is safe for concurrent use.
 func (r *Reader) Schema(digest snapshot.Digest) (schema []byte, err error) {
 	err = r.get(schemaKey(digest), func(payload []byte) (err error) {
-		schema, err = decompress(nil, payload)
+		schema, err = compress.Expand(nil, payload)
 		return err
 	})
 	return schema, err

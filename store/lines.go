@@ -72,18 +72,20 @@ type touchLine struct {
 	Last  time.Time `json:"last"`
 }
 
-func callsLineOf(row *snapshot.Calls, sealed bool) (_ *callsLine, err error) {
+func callsLineOf(row *snapshot.Calls, sealed bool) (*callsLine, error) {
 	l := &callsLine{Build: row.Build, API: row.API, Deprecated: row.Deprecated, MoreTouched: row.MoreTouched}
 	l.Days = make([]dayLine, len(row.Days))
 	for i, day := range row.Days {
 		l.Days[i] = dayLine{From: day.From, To: day.To, Verbs: day.Verbs.Names(), Outcomes: day.Outcomes}
 		l.Days[i].Requests, l.Days[i].Estimated = day.Requests.Count()
 		l.Days[i].LastSuccess, l.Days[i].LastWrite = day.LastSuccess, day.LastWrite
-		l.Days[i].Slots = slotBytes(&day.Slots)
+		l.Days[i].Slots = row.Days[i].Slots.Bytes()
 		if !sealed {
-			if l.Days[i].IDs, err = day.Requests.AppendBinary(nil); err != nil {
+			ids, err := day.Requests.MarshalBinary()
+			if err != nil {
 				return nil, err
 			}
+			l.Days[i].IDs = ids
 		}
 	}
 	for _, touch := range row.Touched {
@@ -102,8 +104,8 @@ func (l *callsLine) addTo(tally *snapshot.Tally) error {
 				return err
 			}
 		}
-		slots, err := parseSlots(day.Slots)
-		if err != nil {
+		var slots snapshot.Slots
+		if err := slots.SetBytes(day.Slots); err != nil {
 			return err
 		}
 		row.Days = append(row.Days, snapshot.Day{

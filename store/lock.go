@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -13,8 +12,12 @@ import (
 )
 
 const (
-	// patience is how long one lock is waited for.
-	patience = time.Minute
+	// lockTimeout is how long one lock is waited for.
+	lockTimeout = time.Minute
+	// readerTurnTimeout is how long a reader waits at the turnstile before it goes around it.
+	readerTurnTimeout = 500 * time.Millisecond
+	// noticeableWait is longer than the transactions of a daemon, which a command often meets.
+	noticeableWait = 200 * time.Millisecond
 	// pollInterval is the longest pause between two tries for a lock.
 	pollInterval = 4 * time.Millisecond
 
@@ -22,21 +25,33 @@ const (
 	folderMode = 0o700
 )
 
+type waitNoticeKey struct{}
+
+// WithWaitNotice returns a context under which notice is called as soon as a wait for another
+// process becomes noticeable. One operation can wait several times.
+func WithWaitNotice(ctx context.Context, notice func(path string)) context.Context {
+	return context.WithValue(ctx, waitNoticeKey{}, notice)
+}
+
 // await calls try until it gets its lock. The pauses are random so that every waiter has the same chance.
 func await(ctx context.Context, path string, try func() (bool, error)) error {
-	busy := fmt.Errorf("%s has been locked by another process for %s; let it finish, or stop it, and try again", path, patience)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, busy)
+	busy := fmt.Errorf("%s has been locked by another process for %s; let it finish, or stop it, and try again", path, lockTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, busy)
 	defer cancel()
-	for ctx.Err() == nil {
+	notice, _ := ctx.Value(waitNoticeKey{}).(func(string))
+	for started := time.Now(); ctx.Err() == nil; time.Sleep(rand.N(pollInterval)) {
 		if locked, err := try(); locked || err != nil {
 			return err
 		}
-		time.Sleep(rand.N(pollInterval))
+		if notice != nil && time.Since(started) > noticeableWait {
+			notice(path)
+			notice = nil
+		}
 	}
 	return context.Cause(ctx)
 }
 
-// enter takes the turnstile, which is held while waiting for bbolt's lock on the file.
+// enter takes the turnstile, a lock that is held while waiting for bbolt's lock on the file.
 // So whoever holds it is next, and neither a stream of readers nor a busy writer can keep
 // others out. Whoever creates or replaces the file holds it until that is done.
 // Leaving twice is harmless.
@@ -44,19 +59,20 @@ func enter(ctx context.Context, path string) (leave func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil {
 		return nil, unwritable(path, err)
 	}
-	return takeTurn(ctx, path, os.O_CREATE|os.O_RDWR)
+	return lockTurnstile(ctx, path, os.O_CREATE|os.O_RDWR)
 }
 
-// enterToRead creates nothing. Without the turnstile a reader is still safe, only not fair.
-func enterToRead(ctx context.Context, path string) (leave func(), err error) {
-	leave, err = takeTurn(ctx, path, os.O_RDONLY)
-	if errors.Is(err, ErrUnwritable) {
-		return func() {}, nil
-	}
-	return leave, err
+// enterToRead creates nothing, and does not wait long: the turnstile may be held by a suspended
+// reader, or by a writer that waits for one. Without it a reader is still safe, only not fair.
+func enterToRead(ctx context.Context, path string) (leave func()) {
+	ctx, cancel := context.WithTimeout(ctx, readerTurnTimeout)
+	defer cancel()
+	leave, _ = lockTurnstile(ctx, path, os.O_RDONLY)
+	return leave
 }
 
-func takeTurn(ctx context.Context, path string, flag int) (leave func(), err error) {
+// lockTurnstile returns a leave that may be called after an error too.
+func lockTurnstile(ctx context.Context, path string, flag int) (leave func(), err error) {
 	turnstile := flock.New(resolve(path)+".lock", flock.SetFlag(flag), flock.SetPermissions(fileMode))
 	err = await(ctx, path, func() (bool, error) {
 		locked, err := turnstile.TryLock()
@@ -87,7 +103,7 @@ func ClaimDaemon(path string) (release func(), err error) {
 		return nil, unwritable(path, err)
 	}
 	if !claimed {
-		return nil, fmt.Errorf("another daemon is recording into %s; stop it, or name another file with --db", path)
+		return nil, fmt.Errorf("%w into %s", ErrClaimed, path)
 	}
 	return func() { _ = claim.Unlock() }, nil
 }

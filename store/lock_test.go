@@ -19,7 +19,7 @@ import (
 func TestAnAbsentHistoryIsNotCreatedByReading(t *testing.T) {
 	path := newPath(t)
 	for _, err := range everyOperation(t, path) {
-		refused(t, err, "recorder snapshot")
+		refused(t, err, "no history at", path)
 		same(t, "wraps ErrNoHistory", true, errors.Is(err, store.ErrNoHistory))
 	}
 	same(t, "files", nil, listFolder(path))
@@ -54,7 +54,8 @@ func TestReadersAndWritersWithAPruneAmongThemLoseNothing(t *testing.T) {
 				if _, err := record(path, observed(epoch, 30, fmt.Sprint(id))); err != nil {
 					return err
 				}
-				if err := store.Update(t.Context(), path, func(w *store.Writer) error { return w.AddTally(minutes(id, id), epoch) }); err != nil {
+				err := store.Update(t.Context(), path, func(w *store.Writer) error { return w.AddTally(minutes(id, id), epoch) })
+				if err != nil {
 					return err
 				}
 			}
@@ -105,10 +106,27 @@ func TestWaitingForALockEndsWithTheContext(t *testing.T) {
 	verify(t, path)
 }
 
+func TestAWriterThatWaitsForAStuckReaderSaysSoAndKeepsNoOtherReaderOut(t *testing.T) {
+	path, waiting := newPath(t), make(chan string, 10)
+	got(record(path, observed(epoch, 30, "a")))
+	var writer errgroup.Group
+	must(t, store.View(t.Context(), path, func(*store.Reader) error {
+		ctx := store.WithWaitNotice(t.Context(), func(path string) { waiting <- path })
+		writer.Go(func() error {
+			return store.Update(ctx, path, func(w *store.Writer) error { return w.AddTally(minutes(1, 3), epoch) })
+		})
+		same(t, "what the writer waits for", path, <-waiting)
+		same(t, "requests that another reader sees", 0, totalOf(path).Requests)
+		return nil
+	}))
+	must(t, writer.Wait())
+	same(t, "requests once the writer had its turn", 3, totalOf(path).Requests)
+}
+
 func TestASecondDaemonIsRefusedUntilTheFirstLetsGo(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "history.db")
 	release := got(store.ClaimDaemon(path))
-	refused(t, errorOf(store.ClaimDaemon(path)), "another daemon", "--db")
+	refused(t, errorOf(store.ClaimDaemon(path)), "another daemon")
 	got(record(path, observed(epoch, 30, "a")))
 	release()
 	got(store.ClaimDaemon(path))()

@@ -12,6 +12,8 @@ import (
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"recorder/store/internal/boltpages"
 )
 
 // growthStep replaces bbolt's 16 MiB, which is more than most histories ever hold.
@@ -24,10 +26,7 @@ func View(ctx context.Context, path string, fn func(*Reader) error) error {
 	if err := recognize(path); err != nil {
 		return err
 	}
-	leave, err := enterToRead(ctx, path)
-	if err != nil {
-		return err
-	}
+	leave := enterToRead(ctx, path)
 	defer leave()
 	return read(ctx, path, path, func(r *Reader) error {
 		leave()
@@ -73,18 +72,18 @@ func Update(ctx context.Context, path string, fn func(*Writer) error) error {
 func recognize(path string) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w at %s; start one with `recorder snapshot`, or name another with --db", ErrNoHistory, path)
+		return fmt.Errorf("%w at %s", ErrNoHistory, path)
 	}
 	if err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a file; name the history's file with --db", path)
+		return fmt.Errorf("%s %w", path, ErrNotAFile)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the history: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	if _, intact := newestMeta(file); intact == 0 {
-		return foreign(path)
+	if _, intact := boltpages.NewestTransaction(file); intact == 0 {
+		return notAHistory(path)
 	}
 	return nil
 }
@@ -120,10 +119,12 @@ func read(ctx context.Context, source, path string, fn func(*Reader) error) erro
 	}
 	defer func() { _ = db.Close() }()
 	r := &Reader{path: path}
-	if r.pages, err = checkPages(file); err != nil {
+	r.pages, err = boltpages.Check(file)
+	if err != nil {
 		return damaged(path, err)
 	}
-	if r.tx, err = db.Begin(false); err != nil {
+	r.tx, err = db.Begin(false)
+	if err != nil {
 		return damaged(path, err)
 	}
 	defer r.close()
@@ -134,7 +135,7 @@ func read(ctx context.Context, source, path string, fn func(*Reader) error) erro
 }
 
 func (r *Reader) checkFreelist() error {
-	if err := r.pages.checkFreelist(); err != nil {
+	if err := r.pages.CheckFreelist(); err != nil {
 		return damaged(r.path, err)
 	}
 	return nil
@@ -142,7 +143,8 @@ func (r *Reader) checkFreelist() error {
 
 func write(db *bbolt.DB, w *Writer, fn func(*Writer) error) (err error) {
 	db.AllocSize = growthStep
-	if w.tx, err = db.Begin(true); err != nil {
+	w.tx, err = db.Begin(true)
+	if err != nil {
 		return unwritable(w.path, err)
 	}
 	defer w.close()
@@ -175,7 +177,8 @@ func clearDraft(path string) string {
 
 // build writes a new history to draft, which is absent or empty. Errors speak of path.
 func build(draft, path string, fn func(*Writer) error) error {
-	db, err := bbolt.Open(draft, fileMode, &bbolt.Options{PageSize: pageSize, NoSync: true, NoGrowSync: true, Timeout: patience})
+	options := bbolt.Options{PageSize: boltpages.PageSize, NoSync: true, NoGrowSync: true, Timeout: lockTimeout}
+	db, err := bbolt.Open(draft, fileMode, &options)
 	if err != nil {
 		return unwritable(path, err)
 	}

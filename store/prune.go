@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
 const defaultSettling = 6 * time.Hour
@@ -134,7 +135,7 @@ func (p *pruner) firstKept(timeline snapshot.Timeline) int {
 func (p *pruner) countDays(r *Reader) error {
 	days, first := map[int]bool{}, snapshot.DayNumber(p.Before)
 	for _, s := range filter(r.head.Segments, func(s segment) bool { return s.First < first }) {
-		tally, err := r.merged([]segment{s}, selection{})
+		tally, err := r.merged([]segment{s}, segments.Selection{})
 		if err != nil {
 			return err
 		}
@@ -159,7 +160,8 @@ func (p *pruner) keepCalls(r *Reader, w *Writer) error {
 			err = w.copySegment(r, s)
 		case s.First < first && s.Last >= first:
 			var rest *snapshot.Tally
-			if rest, err = r.merged([]segment{s}, selection{since: midnight(first)}); err == nil {
+			rest, err = r.merged([]segment{s}, segments.Selection{Since: snapshot.Midnight(first)})
+			if err == nil {
 				err = w.putSegment(rest, s.Sealed, s.Written)
 			}
 		}
@@ -170,7 +172,7 @@ func (p *pruner) keepCalls(r *Reader, w *Writer) error {
 			return err
 		}
 	}
-	audit, start := &w.head.Audit, midnight(first)
+	audit, start := &w.head.Audit, snapshot.Midnight(first)
 	audit.Logged, audit.Reads, audit.Damaged = audit.Logged.Since(start), audit.Reads.Since(start), audit.Damaged.Since(start)
 	return nil
 }

@@ -1,11 +1,11 @@
 package store
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	fastjson "github.com/goccy/go-json"
 
 	"recorder/snapshot"
 )
@@ -42,16 +42,14 @@ func (r *Reader) sources() []snapshot.Source { return slices.Sorted(maps.Keys(r.
 
 func (r *Reader) record(source snapshot.Source, brief bool) (record snapshot.Record, err error) {
 	err = r.get(recordKey(source, r.head.Records[source]), func(payload []byte) error {
-		whole := decoder(payload)
-		compressed := whole.block()
-		if !brief {
-			compressed = whole
+		length, start := binary.Uvarint(payload)
+		if start <= 0 || length > uint64(len(payload)-start) {
+			return errors.New("its brief form has no valid length")
 		}
-		data, err := decompress(nil, compressed)
-		if err != nil {
-			return err
+		if brief {
+			return expandJSON(payload[start:][:length], &record)
 		}
-		return fastjson.Unmarshal(data, &record)
+		return expandJSON(payload[start:][length:], &record)
 	})
 	return record, err
 }
@@ -77,9 +75,8 @@ func (w *Writer) PutRecord(record snapshot.Record) error {
 	}
 	number := w.newNumber()
 	w.head.setRecord(source, number)
-	var payload encoder
-	payload.block((*encoder)(&brief))
-	return w.put(recordKey(source, number), append(payload, whole...))
+	length := binary.AppendUvarint(nil, uint64(len(brief)))
+	return w.put(recordKey(source, number), slices.Concat(length, brief, whole))
 }
 
 func (w *Writer) putRecords(records []snapshot.Record) error {

@@ -17,7 +17,9 @@ func sampleRecords() []snapshot.Record {
 	}
 	blue := snapshot.Object{
 		ObjectName: snapshot.ObjectName{Namespace: "shop", Name: "blue"},
-		Writes:     []snapshot.Write{{Manager: "a<\"b", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch.Add(time.Nanosecond)}},
+		Writes: []snapshot.Write{
+			{Manager: "a<\"b", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch.Add(time.Nanosecond)},
+		},
 	}
 	list := snapshot.ObjectList{ResourceID: widgets, Count: 1, Objects: []snapshot.Object{blue}}
 	list.Writers = []snapshot.Writer{{Manager: "tool", APIVersion: widgets.At("v1").GroupVersion(), Objects: 1}}
@@ -34,7 +36,9 @@ func sampleRecords() []snapshot.Record {
 		{
 			Coverage: coverage(snapshot.SourceObjects),
 			Scope:    []string{"shop"},
-			Parts:    []snapshot.Part{{Name: widgets.String(), Problem: "timed out", Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}}},
+			Parts: []snapshot.Part{
+				{Name: widgets.String(), Problem: "timed out", Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}},
+			},
 		},
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/store/internal/boltpages"
+	"recorder/store/internal/segments"
 )
 
 // doubtNote joins the Unread of every observation whose surface may depend on a lost record.
@@ -35,7 +37,7 @@ func salvageTo(ctx context.Context, path, draft string) (lost []string, err erro
 	s := &salvager{from: &Reader{path: path}}
 	s.gather(file)
 	if len(s.from.salvaged) == 0 {
-		return nil, fmt.Errorf("%s is %w beyond saving, or is no recorder history: it holds no readable record; restore a backup, or name another file with --db", path, ErrDamaged)
+		return nil, fmt.Errorf("%s %w", path, ErrBeyondSaving)
 	}
 	if s.from.salvaged[headKey] != nil {
 		if err := s.from.loadHead(); err != nil {
@@ -44,7 +46,7 @@ func salvageTo(ctx context.Context, path, draft string) (lost []string, err erro
 	}
 	if !s.current {
 		s.lost = append(s.lost, "the newest head, so the last writes may be missing")
-		s.adoptStrays()
+		s.adoptUnnamed()
 	}
 	err = build(draft, draft, func(w *Writer) error {
 		s.to, w.head.state = w, s.from.head.state
@@ -58,11 +60,12 @@ func salvageTo(ctx context.Context, path, draft string) (lost []string, err erro
 
 // gather finds records by their frames alone, on used and free pages alike. bbolt puts each key right before its value.
 func (s *salvager) gather(file []byte) {
-	newest, intact := newestMeta(bytes.NewReader(file))
+	newestTx, intact := boltpages.NewestTransaction(bytes.NewReader(file))
 	records, headTx := map[key][]byte{}, -1
 	for at := 0; ; at += len(frameMark) {
 		skip := bytes.Index(file[at:], []byte(frameMark))
-		if at += skip; skip < 0 || at+frameSize > len(file) {
+		at += skip
+		if skip < 0 || at+frameSize > len(file) {
 			break
 		}
 		k := key(file[max(0, at-int(file[at+keySizeAt])):at])
@@ -73,7 +76,7 @@ func (s *salvager) gather(file []byte) {
 		value := file[at:][:frameSize+len(payload)]
 		if known, seen := records[k]; k == headKey {
 			var h struct{ Tx int }
-			if json.Unmarshal(payload, &h) == nil && h.Tx > headTx && (intact < 2 || int64(h.Tx) <= newest.tx) {
+			if json.Unmarshal(payload, &h) == nil && h.Tx > headTx && (intact < 2 || int64(h.Tx) <= newestTx) {
 				records[k], headTx = value, h.Tx
 			}
 		} else if seen && !bytes.Equal(known, value) {
@@ -82,29 +85,29 @@ func (s *salvager) gather(file []byte) {
 			records[k] = value
 		}
 	}
-	s.from.salvaged, s.current = records, intact > 0 && int64(headTx) >= newest.tx
+	s.from.salvaged, s.current = records, intact > 0 && int64(headTx) >= newestTx
 }
 
-// adoptStrays adds the records that no surviving head names. Calls merge, so a stale segment does no harm.
-func (s *salvager) adoptStrays() {
+// adoptUnnamed adds the records that no surviving head names. Calls merge, so a stale segment does no harm.
+func (s *salvager) adoptUnnamed() {
 	head := &s.from.head
 	for _, k := range slices.Sorted(maps.Keys(s.from.salvaged)) {
-		var stray segment
-		scans := func(format string, into ...any) bool {
+		var found segment
+		matches := func(format string, into ...any) bool {
 			_, err := fmt.Sscanf(string(k), format, into...)
 			return err == nil
 		}
 		switch {
-		case scans(eventKind+"/%d", &stray.Number):
-			head.Events = max(head.Events, stray.Number)
-		case scans(recordKind+"/%d/", &stray.Number):
-			source := strings.TrimPrefix(string(k), string(recordKey("", stray.Number)))
-			head.setRecord(snapshot.Source(source), stray.Number)
-		case scans(scanKind+"/%d", &stray.Number):
-			head.Scan = stray.Number
-		case scans(callsKind+"/%d/%d/%d/%t", &stray.Number, &stray.First, &stray.Last, &stray.Sealed):
-			if !slices.ContainsFunc(head.Segments, func(known segment) bool { return known.Number == stray.Number }) {
-				head.Segments = append(head.Segments, stray)
+		case matches(eventKind+"/%d", &found.Number):
+			head.Events = max(head.Events, found.Number)
+		case matches(recordKind+"/%d/", &found.Number):
+			source := strings.TrimPrefix(string(k), string(recordKey("", found.Number)))
+			head.setRecord(snapshot.Source(source), found.Number)
+		case matches(scanKind+"/%d", &found.Number):
+			head.Scan = found.Number
+		case matches(callsKind+"/%d/%d/%d/%t", &found.Number, &found.First, &found.Last, &found.Sealed):
+			if !slices.ContainsFunc(head.Segments, func(known segment) bool { return known.Number == found.Number }) {
+				head.Segments = append(head.Segments, found)
 			}
 		}
 	}
@@ -124,7 +127,8 @@ func (s *salvager) saveLog(ctx context.Context) error {
 			continue
 		}
 		batch = append(batch, &loggedEvent{event: e, payload: payload})
-		if complete = e.Observation != nil; !complete {
+		complete = e.Observation != nil
+		if !complete {
 			continue
 		}
 		for _, e := range batch {
@@ -132,7 +136,8 @@ func (s *salvager) saveLog(ctx context.Context) error {
 				return err
 			}
 		}
-		if batch = nil; !s.current {
+		batch = nil
+		if !s.current {
 			s.to.head.Cluster = e.Observation.Cluster
 		}
 	}
@@ -192,8 +197,9 @@ func forgetSchema(resource *snapshot.Resource, digest snapshot.Digest) {
 func (s *salvager) saveEvidence() error {
 	var unreadable snapshot.Periods
 	for _, stored := range s.from.head.Segments {
-		if _, err := s.from.merged([]segment{stored}, selection{ids: true}); err != nil {
-			unreadable = unreadable.With(time.Second, snapshot.Period{From: midnight(stored.First), To: midnight(stored.Last + 1).Add(-time.Nanosecond)})
+		if _, err := s.from.merged([]segment{stored}, segments.Selection{IDs: true}); err != nil {
+			days := snapshot.Period{From: snapshot.Midnight(stored.First), To: snapshot.Midnight(stored.Last + 1).Add(-time.Nanosecond)}
+			unreadable = unreadable.With(time.Second, days)
 		} else if err := s.to.copySegment(s.from, stored); err != nil {
 			return err
 		}

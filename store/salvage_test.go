@@ -22,7 +22,8 @@ func flipRecords(t *testing.T, path, prefix string) {
 		if skip < 0 {
 			break
 		}
-		if at += skip; bytes.HasPrefix(file[at-int(file[at+4]):], []byte(prefix)) {
+		at += skip
+		if bytes.HasPrefix(file[at-int(file[at+4]):], []byte(prefix)) {
 			file[at+13] ^= 1
 		}
 	}
@@ -30,6 +31,7 @@ func flipRecords(t *testing.T, path, prefix string) {
 }
 
 func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
+	lastSchema := "schema/" + string(snapshot.DigestOf([]byte(`{"title": "2"}`)))
 	// The events are: a group, a resource and an observation; then twice a resource and an observation.
 	for _, test := range []struct {
 		name, record, lost string
@@ -40,7 +42,7 @@ func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
 		{"the index is rebuilt", "index/", "", 3, 0, 3, 5},
 		{"a lost put casts doubt on what follows", "event/000000000004", "1 of 7 events", 3, 2, 3, 5},
 		{"a lost last observation turns the history back", "event/000000000007", "2 of 7 events", 2, 0, 1, 5},
-		{"a lost schema casts doubt on what follows", "schema/" + string(snapshot.DigestOf([]byte(`{"title": "2"}`))), "1 of the schemas", 3, 1, 3, 5},
+		{"a lost schema casts doubt on what follows", lastSchema, "1 of the schemas", 3, 1, 3, 5},
 		{"lost calls leave their coverage damaged", "calls/", "calls from 2026-03-10 to 2026-03-10", 3, 0, 3, 0},
 		{"records outlive their head", "head", "the newest head, so the last writes may be missing", 3, 0, 2, 5},
 	} {
@@ -56,14 +58,15 @@ func TestSalvageKeepsWhatIsReadableAndMarksWhatIsInDoubt(t *testing.T) {
 			tally.Coverage.Logged = snapshot.Periods{{From: epoch, To: epoch.Add(time.Hour)}}
 			addTally(t, path, tally, epoch)
 			flipRecords(t, path, test.record)
-			refused(t, store.Backup(t.Context(), path, newPath(t)), "--salvage")
+			refused(t, store.Backup(t.Context(), path, newPath(t)), "is damaged")
 
 			same(t, "lost", test.lost, strings.Join(got(store.Export(t.Context(), path, io.Discard, true)).Lost, "; "))
 			saved := reimport(t, path, newPath(t), true)
 			got(store.Verify(t.Context(), saved, firstHead))
 			timeline := timelineOf(saved)
 			same(t, "moments", test.moments, len(timeline.Moments))
-			same(t, "doubted", test.doubted, len(slices.DeleteFunc(timeline.Moments, func(m snapshot.Moment) bool { return len(m.Unread) == 0 })))
+			doubted := slices.DeleteFunc(timeline.Moments, func(m snapshot.Moment) bool { return len(m.Unread) == 0 })
+			same(t, "doubted", test.doubted, len(doubted))
 			same(t, "last seen", epoch.Add(time.Duration(test.lastSeenHour)*time.Hour), timeline.LastSeen)
 			same(t, "requests", test.requests, totalOf(saved).Requests)
 			same(t, "damaged coverage", test.requests == 0, len(callsOf(saved, epoch).Coverage.Damaged) > 0)

@@ -7,18 +7,15 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
-// segment is the head's note of one record of calls. An open segment holds one day, with
-// the ids of its requests; a sealed one holds days of one month, with counts alone.
+// segment is the head's note of one record of calls.
 type segment struct {
 	Number int `json:"number"`
-	// First and Last are day numbers.
-	First  int  `json:"first"`
-	Last   int  `json:"last"`
-	Sealed bool `json:"sealed,omitempty"`
-	// Totals is set if it also has each row's sum, which spares a long window the days.
-	Totals  bool      `json:"totals,omitempty"`
+	segments.Layout
+	// Slots is set if any of its days has some.
+	Slots   bool      `json:"slots,omitempty"`
 	Size    int       `json:"size"`
 	Written time.Time `json:"written"`
 }
@@ -31,12 +28,8 @@ func (s segment) key() key {
 
 func (s segment) overlaps(other segment) bool { return s.First <= other.Last && other.First <= s.Last }
 
-const secondsPerDay = 24 * 60 * 60
-
-func midnight(day int) time.Time { return time.Unix(int64(day)*secondsPerDay, 0).UTC() }
-
 // monthOf returns the number of the first day of a day's month.
-func monthOf(day int) int { return day - midnight(day).Day() + 1 }
+func monthOf(day int) int { return day - snapshot.Midnight(day).Day() + 1 }
 
 // daysSince counts the segment's days from a time on.
 func (s segment) daysSince(since time.Time) int {
@@ -58,14 +51,14 @@ func (w *Writer) putSegment(tally *snapshot.Tally, sealed bool, written time.Tim
 // putDays stores each day of a tally as an open segment.
 func (w *Writer) putDays(tally *snapshot.Tally, written time.Time) error {
 	days := byDay(tally.Rows())
-	segments, payloads := make([]segment, len(days)), make([][]byte, len(days))
+	list, payloads := make([]segment, len(days)), make([][]byte, len(days))
 	numbers := slices.Sorted(maps.Keys(days))
 	err := inParallel(len(days), func(i int) (err error) {
-		segments[i], payloads[i], err = newSegment(cappedDay(days[numbers[i]]), false, written)
+		list[i], payloads[i], err = newSegment(cappedDay(days[numbers[i]]), false, written)
 		return err
 	})
-	for i := 0; i < len(segments) && err == nil; i++ {
-		err = w.putEncoded(segments[i], payloads[i])
+	for i := 0; i < len(list) && err == nil; i++ {
+		err = w.putEncoded(list[i], payloads[i])
 	}
 	return err
 }
@@ -79,13 +72,24 @@ func newSegment(rows []*snapshot.Calls, sealed bool, written time.Time) (s segme
 		}
 		span = span.Join(snapshot.Period{From: row.Days[0].From, To: row.Days[len(row.Days)-1].To})
 	}
-	s = segment{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed, Written: written.UTC()}
+	s = segment{Written: written.UTC()}
+	s.Layout = segments.Layout{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed}
 	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
 		return s, nil, fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
 	}
 	s.Totals = s.First != s.Last
-	payload, err = s.encode(rows)
+	s.Slots = slices.ContainsFunc(rows, hasSlots)
+	payload, err = s.Encode(rows)
 	return s, payload, err
+}
+
+func hasSlots(row *snapshot.Calls) bool {
+	for i := range row.Days {
+		if row.Days[i].Slots != (snapshot.Slots{}) {
+			return true
+		}
+	}
+	return false
 }
 
 func wellFormed(days []snapshot.Day) bool {
@@ -111,8 +115,8 @@ func (w *Writer) putEncoded(s segment, payload []byte) error {
 	return w.put(s.key(), payload)
 }
 
-func (w *Writer) removeSegments(segments []segment) error {
-	for _, s := range segments {
+func (w *Writer) removeSegments(list []segment) error {
+	for _, s := range list {
 		if err := w.remove(s.key()); err != nil {
 			return err
 		}
@@ -135,10 +139,10 @@ func (w *Writer) copySegment(from *Reader, s segment) error {
 }
 
 // runs groups segments so that no day is in two groups, oldest first.
-func runs(segments []segment) [][]segment {
+func runs(list []segment) [][]segment {
 	var groups [][]segment
 	last := -1
-	for _, s := range slices.SortedStableFunc(slices.Values(segments), func(a, b segment) int { return a.First - b.First }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(list), func(a, b segment) int { return a.First - b.First }) {
 		if s.First > last {
 			groups = append(groups, nil)
 		}
@@ -150,10 +154,10 @@ func runs(segments []segment) [][]segment {
 
 func isSealed(s segment) bool { return s.Sealed }
 
-func filter(segments []segment, keep func(segment) bool) []segment {
-	return slices.DeleteFunc(slices.Clone(segments), func(s segment) bool { return !keep(s) })
+func filter(list []segment, keep func(segment) bool) []segment {
+	return slices.DeleteFunc(slices.Clone(list), func(s segment) bool { return !keep(s) })
 }
 
-func lastWritten(segments []segment) time.Time {
-	return slices.MaxFunc(segments, func(a, b segment) int { return a.Written.Compare(b.Written) }).Written
+func lastWritten(list []segment) time.Time {
+	return slices.MaxFunc(list, func(a, b segment) int { return a.Written.Compare(b.Written) }).Written
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"recorder/snapshot"
 )
@@ -29,9 +30,9 @@ func (r *Reader) Surfaces(moments []snapshot.Moment) ([]snapshot.Surface, error)
 	}
 	surfaces, puts := make([]snapshot.Surface, len(moments)), make([][]int, len(moments))
 	err = inParallel(len(moments), func(i int) error {
-		at, found := slices.BinarySearchFunc(index.Moments, moments[i].Number, func(m indexedMoment, number int) int { return m.Number - number })
+		at, found := sort.Find(len(index.Moments), func(j int) int { return moments[i].Number - index.Moments[j].Number })
 		if !found {
-			return fmt.Errorf("%s has no observation %d; `recorder log` shows those that it has", r.path, moments[i].Number)
+			return fmt.Errorf("%s %w %d", r.path, ErrNoObservation, moments[i].Number)
 		}
 		surfaces[i].Release, puts[i] = index.Moments[at].Release, index.inForce(index.Moments[at].Sequence)
 		return nil
@@ -44,7 +45,8 @@ func (r *Reader) Surfaces(moments []snapshot.Moment) ([]snapshot.Surface, error)
 	}
 	return surfaces, inParallel(len(moments), func(i int) error {
 		surface := &surfaces[i]
-		surface.Groups, surface.Resources = map[string]snapshot.Group{}, make(map[snapshot.ResourceID]*snapshot.Resource, len(puts[i]))
+		surface.Groups = map[string]snapshot.Group{}
+		surface.Resources = make(map[snapshot.ResourceID]*snapshot.Resource, len(puts[i]))
 		for _, sequence := range puts[i] {
 			if e := r.puts[sequence]; e.PutResource != nil {
 				surface.Resources[e.PutResource.ResourceID] = e.PutResource
@@ -66,7 +68,8 @@ func (r *Reader) loadPuts(sequences []int) error {
 	events := make([]*event, len(sequences))
 	err := inParallel(len(sequences), func(i int) error {
 		return r.get(numbered(eventKind, sequences[i]), func(payload []byte) (err error) {
-			if events[i], err = decodeEvent(payload); err == nil && events[i].PutResource == nil && events[i].PutGroup == nil {
+			events[i], err = decodeEvent(payload)
+			if err == nil && events[i].PutResource == nil && events[i].PutGroup == nil {
 				return errors.New("the index takes it for a put")
 			}
 			return err

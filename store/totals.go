@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
 // Totals is Calls with the days of each row summed into one, and without the objects touched, which is several
@@ -25,10 +26,10 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 	for i := range parts {
 		work.Go(func() error {
 			for run := range queue {
-				want := selection{since: since, untouched: true}
+				want := segments.Selection{Since: since, WithoutTouched: true}
 				if keep != nil {
-					until := midnight(slices.MaxFunc(run, func(a, b segment) int { return a.Last - b.Last }).Last + 1)
-					want.keep = func(api snapshot.API) bool { return keep(api, until) }
+					until := snapshot.Midnight(slices.MaxFunc(run, func(a, b segment) int { return a.Last - b.Last }).Last + 1)
+					want.Keep = func(api snapshot.API) bool { return keep(api, until) }
 				}
 				if err := r.sum(run, want, &parts[i]); err != nil {
 					return err
@@ -50,11 +51,11 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 	return totals, nil
 }
 
-func (r *Reader) sum(run []segment, want selection, into *snapshot.Tally) error {
+func (r *Reader) sum(run []segment, want segments.Selection, into *snapshot.Tally) error {
 	if len(run) == 1 {
-		want.summed = true
+		want.Summed = true
 		return r.get(run[0].key(), func(payload []byte) error {
-			return run[0].decode(payload, want, func(row *snapshot.Calls) { addUp(into, row) })
+			return run[0].Decode(payload, want, func(row *snapshot.Calls) { addUp(into, row) })
 		})
 	}
 	merged, err := r.merged(run, want)
@@ -72,18 +73,7 @@ func addUp(tally *snapshot.Tally, row *snapshot.Calls) {
 	calls := tally.Of(row.Build, row.API)
 	total := row.Total(time.Time{}).Plus(calls.Total(time.Time{}))
 	calls.Deprecated = calls.Deprecated || row.Deprecated
-	calls.Days = append(calls.Days[:0], dayOf(total))
-}
-
-// dayOf makes one entry stand for many days.
-func dayOf(total snapshot.Total) snapshot.Day {
-	return snapshot.Day{
-		Period:    total.Period,
-		Verbs:     total.Verbs,
-		Outcomes:  total.Outcomes,
-		Successes: total.Successes,
-		Requests:  snapshot.SealedRequests(total.Requests, total.Estimated),
-	}
+	calls.Days = append(calls.Days[:0], total.AsDay())
 }
 
 // checkTotals makes sure that a segment's totals are the sums of its days.
@@ -100,7 +90,7 @@ func (r *Reader) checkTotals(s segment) error {
 	return r.get(s.key(), func(payload []byte) error {
 		var sums [2][]sum
 		for i, summed := range []bool{false, true} {
-			err := s.decode(payload, selection{summed: summed, untouched: true}, func(row *snapshot.Calls) {
+			err := s.Decode(payload, segments.Selection{Summed: summed, WithoutTouched: true}, func(row *snapshot.Calls) {
 				sums[i] = append(sums[i], sum{row.Build, row.API, row.Total(time.Time{}), row.Deprecated})
 			})
 			if err != nil {

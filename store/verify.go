@@ -9,6 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"recorder/snapshot"
+	"recorder/store/internal/segments"
 )
 
 // Contents counts what a history holds.
@@ -38,7 +39,7 @@ func Verify(ctx context.Context, path, savedHead string) (verified Verified, err
 	var saved hash
 	if savedHead != "" {
 		if err := saved.UnmarshalText([]byte(strings.TrimSpace(savedHead))); err != nil {
-			return Verified{}, fmt.Errorf("%q is not a head; give the 64 hex digits that `recorder db verify` printed", savedHead)
+			return Verified{}, fmt.Errorf("%q %w", savedHead, ErrNotAHead)
 		}
 	}
 	err = View(ctx, path, func(r *Reader) (err error) {
@@ -60,7 +61,7 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 		return Verified{}, damaged(r.path, problem)
 	}
 
-	verified := Verified{Bytes: r.pages.size}
+	verified := Verified{Bytes: r.pages.FileSize()}
 	var err error
 	verified.Contents, err = r.walk(ctx, visitor{event: func(e *loggedEvent) error {
 		if e.chain == saved {
@@ -80,14 +81,20 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkTotals(r.head.Segments[i]) }); err != nil {
 		return Verified{}, err
 	}
-	named := 1 + min(r.head.Index, 1) + min(r.head.Scan, 1) + len(r.head.Records) + len(r.head.Segments) + verified.Events + verified.Schemas
+	named := r.head.countNamed() + verified.Schemas
 	if stored := r.countRecords(); stored != named {
 		return Verified{}, damaged(r.path, fmt.Errorf("it has %d records, and its head accounts for %d", stored, named))
 	}
 	if saved != (hash{}) && verified.SavedHeadEvents == 0 {
-		return Verified{}, fmt.Errorf("%s never had the head %s: its past was rewritten or cut off, or the head is of another history; compare it with a backup", r.path, saved)
+		return Verified{}, fmt.Errorf("%s never had the head %s: its past was rewritten or cut off, "+
+			"or the head is of another history; compare it with a backup", r.path, saved)
 	}
 	return verified, nil
+}
+
+// countNamed counts the head and the records that it names.
+func (h *head) countNamed() int {
+	return 1 + h.Events + min(h.Index, 1) + min(h.Scan, 1) + len(h.Records) + len(h.Segments)
 }
 
 func (r *Reader) countRecords() (count int) {
@@ -126,7 +133,7 @@ func (r *Reader) walk(ctx context.Context, visit visitor) (Contents, error) {
 		if err := ctx.Err(); err != nil {
 			return Contents{}, err
 		}
-		tally, err := r.merged(run, selection{ids: true})
+		tally, err := r.merged(run, segments.Selection{IDs: true})
 		if err == nil && visit.calls != nil {
 			err = visit.calls(run, tally)
 		}
@@ -169,7 +176,8 @@ func (r *Reader) walkLog(ctx context.Context, visit visitor) (Contents, error) {
 		if e.Pruned != nil {
 			contents.PrunedEvents++
 		}
-		if chain = chain.then(e.hash(payload)); visit.event != nil {
+		chain = chain.then(e.hash(payload))
+		if visit.event != nil {
 			if err := visit.event(&loggedEvent{e, sequence, payload, chain}); err != nil {
 				return Contents{}, err
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 const (
@@ -25,21 +26,21 @@ type client struct {
 	perDay  float64
 }
 
-func (c *cluster) hireClients() {
+func (c *cluster) addClients() {
 	builtIn := c.surface.Sorted()
 	for number := range c.Clients {
-		hired := &client{number: number, laggard: number%20 == 0, perDay: math.Exp(3.5 + 2*c.random.NormFloat64())}
+		added := &client{number: number, laggard: number%20 == 0, perDay: math.Exp(3.5 + 2*c.random.NormFloat64())}
 		for range 1 + c.random.IntN(5) {
 			id := builtIn[c.random.IntN(len(builtIn))].ResourceID
 			if c.random.IntN(3) == 0 {
 				id = c.crds[c.random.IntN(len(c.crds))].id()
 			}
-			hired.apis = append(hired.apis, id.At(""))
+			added.apis = append(added.apis, id.At(""))
 		}
 		if number%100 == 0 {
-			hired.apis = append(hired.apis, ShortLivedAPI())
+			added.apis = append(added.apis, ShortLivedAPI())
 		}
-		c.clients = append(c.clients, hired)
+		c.clients = append(c.clients, added)
 	}
 }
 
@@ -64,7 +65,8 @@ func (c *cluster) calls(number int, now time.Time) *snapshot.Tally {
 				continue
 			}
 			if api.Version == "" {
-				if api.Version = served[0]; caller.laggard {
+				api.Version = served[0]
+				if caller.laggard {
 					api.Version = served[len(served)-1]
 				}
 			}
@@ -86,11 +88,13 @@ func (c *cluster) call(row *snapshot.Calls, within snapshot.Period, requests int
 	margin := func() time.Duration {
 		return time.Duration(c.random.Float64() * float64(within.To.Sub(within.From)) / float64(requests+1)).Truncate(time.Microsecond)
 	}
+	habits := []snapshot.Verbs{snapshot.List | snapshot.Watch, snapshot.Get, snapshot.Get | snapshot.Patch}
 	today := snapshot.Day{
 		Period:   snapshot.Period{From: within.From.Add(margin()), To: within.To.Add(-margin())},
-		Verbs:    []snapshot.Verbs{snapshot.List | snapshot.Watch, snapshot.Get, snapshot.Get | snapshot.Patch}[len(row.Build.User+row.API.Resource)%3],
+		Verbs:    habits[len(row.Build.User+row.API.Resource)%3],
 		Outcomes: snapshot.Answered,
 	}
+	c.timeCalls(&today, row, requests)
 	if withIDs {
 		for range requests {
 			today.Requests.Add(snapshot.RequestID(c.random.Uint32()))
@@ -104,6 +108,29 @@ func (c *cluster) call(row *snapshot.Calls, within snapshot.Period, requests int
 		for range min(requests, 3) {
 			row.Touch(snapshot.Touch{ObjectName: objectName(c.random.IntN(8)), Verbs: today.Verbs, Last: today.To})
 		}
+	}
+}
+
+// timeCalls marks the slots of a day. Half of the clients call at even intervals, and half at random, which compresses worst.
+func (c *cluster) timeCalls(today *snapshot.Day, row *snapshot.Calls, requests int) {
+	today.LastSuccess = today.To
+	if today.Verbs&snapshot.Writes != 0 {
+		earlier := time.Duration(c.timing.Int64N(int64(today.Duration())/int64(requests) + 1))
+		today.LastWrite = today.To.Add(-earlier).Truncate(time.Microsecond)
+	}
+	today.Slots.Mark(today.From)
+	today.Slots.Mark(today.To)
+	if snapshot.IsGA(row.API.Version) && lifecycle.HasGroup(row.API.Group) {
+		return // the store would drop the rest
+	}
+	const enoughToFillADay = 2000
+	marks, even := min(requests, enoughToFillADay), row.Build.User[len(row.Build.User)-1]%2 == 0
+	for i := 1; i < marks-1; i++ {
+		share := float64(i) / float64(marks-1)
+		if !even {
+			share = c.timing.Float64()
+		}
+		today.Slots.Mark(today.From.Add(time.Duration(share * float64(today.Duration()))))
 	}
 }
 
@@ -177,7 +204,8 @@ func (c *cluster) list(d *crd, first, end int, now time.Time) snapshot.ObjectLis
 		})
 	}
 	if list.Count > 0 {
-		list.Writers = []snapshot.Writer{{Manager: "operator", APIVersion: best, Objects: list.Count, Period: snapshot.Period{From: now, To: now}}}
+		period := snapshot.Period{From: now, To: now}
+		list.Writers = []snapshot.Writer{{Manager: "operator", APIVersion: best, Objects: list.Count, Period: period}}
 	}
 	return list
 }

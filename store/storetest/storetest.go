@@ -55,9 +55,9 @@ func Simulate(path string, options Options) error {
 	options.Objects = cmp.Or(options.Objects, 20000)
 	options.SchemaFields = cmp.Or(options.SchemaFields, 200)
 
-	c := &cluster{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	c := &cluster{Options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), timing: rand.New(rand.NewPCG(options.Seed, 1<<32))}
 	c.install()
-	c.hireClients()
+	c.addClients()
 	newest := 0
 	for number := range options.Days {
 		now := options.Now.Add(time.Duration(number+1-options.Days) * day)
@@ -91,9 +91,9 @@ func Simulate(path string, options Options) error {
 // cluster is the state of a simulation.
 type cluster struct {
 	Options
-	random    *rand.Rand
-	surface   snapshot.Surface
-	crds      []*crd
-	sentences []string
-	clients   []*client
+	random, timing *rand.Rand
+	surface        snapshot.Surface
+	crds           []*crd
+	sentences      []string
+	clients        []*client
 }

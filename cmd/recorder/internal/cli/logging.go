@@ -25,3 +25,11 @@ func newLogger(w io.Writer, settings Settings) (zerolog.Logger, error) {
 	klog.SetLogger(zerologr.New(&log))
 	return log, err
 }
+
+// waitNotice says that another process holds the history, at most once a minute.
+func waitNotice(log zerolog.Logger) func(path string) {
+	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
+	return func(path string) {
+		log.Info().Str("history", path).Msg("waiting for another process to let go of the history")
+	}
+}

@@ -16,6 +16,7 @@ import (
 
 	"recorder/cmd/recorder/internal/advice"
 	"recorder/cmd/recorder/internal/render"
+	"recorder/store"
 )
 
 // Streams are the standard streams. Results go to Out; logs and progress go to Err.
@@ -167,5 +168,6 @@ func (p *program) setUp(cmd *cobra.Command) (err error) {
 	if p.log, err = newLogger(p.Err, p.settings); err != nil {
 		return err
 	}
+	cmd.SetContext(store.WithWaitNotice(cmd.Context(), waitNotice(p.log)))
 	return checkFormat(cmd, p.settings.Output)
 }

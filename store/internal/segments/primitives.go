@@ -1,4 +1,4 @@
-package store
+package segments
 
 import (
 	"encoding/binary"
@@ -19,18 +19,15 @@ func (e *encoder) text(s string) {
 	*e = append(*e, s...)
 }
 
-// block moves what inner holds to e, after its length.
-func (e *encoder) block(inner *encoder) {
-	e.number(uint64(len(*inner)))
-	*e, *inner = append(*e, *inner...), (*inner)[:0]
+func (e *encoder) block(content []byte) {
+	e.number(uint64(len(content)))
+	*e = append(*e, content...)
 }
 
-// timeUnit is the nanoseconds in the unit that the two low bits of a stored time name.
+// timeUnit is the nanoseconds in the unit that the two low bits of a stored duration name.
 func timeUnit(bits uint64) int64 { return [...]int64{1, 1e3, 1e6, 1e9}[bits&3] }
 
-// duration takes the coarsest unit that loses nothing.
-func (e *encoder) duration(d time.Duration) { e.number(packDuration(d)) }
-
+// packDuration takes the coarsest unit that loses nothing.
 func packDuration(d time.Duration) uint64 {
 	bits := uint64(3)
 	for int64(d)%timeUnit(bits) != 0 {
@@ -41,6 +38,15 @@ func packDuration(d time.Duration) uint64 {
 
 func unpackDuration(n uint64) time.Duration { return time.Duration(int64(n>>2) * timeUnit(n)) }
 
+func (e *encoder) duration(d time.Duration) { e.number(packDuration(d)) }
+
+// instant writes a day number and the time since its midnight.
+func (e *encoder) instant(t time.Time, firstDay int) {
+	day := snapshot.DayNumber(t)
+	e.number(uint64(day - firstDay))
+	e.duration(t.Sub(snapshot.Midnight(day)))
+}
+
 // before writes a time that is zero, or not after end.
 func (e *encoder) before(t, end time.Time) {
 	if t.IsZero() {
@@ -50,23 +56,16 @@ func (e *encoder) before(t, end time.Time) {
 	e.number(1 + packDuration(end.Sub(t)))
 }
 
-// instant writes a day number and the time since its midnight.
-func (e *encoder) instant(t time.Time, firstDay int) {
-	day := snapshot.DayNumber(t)
-	e.number(uint64(day - firstDay))
-	e.duration(t.Sub(midnight(day)))
-}
-
-// decoder reads the primitives of a segment. It panics with errSegment past its end,
-// which Reader.get reports as damage; a check after each number would double its cost.
+// decoder reads the primitives of a segment. Past its end it panics with errMalformed,
+// which Decode returns; a check after each number would double the cost of decoding.
 type decoder []byte
 
-var errSegment = errors.New("a segment of calls is malformed")
+var errMalformed = errors.New("a segment of calls is malformed")
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(*d)
 	if size <= 0 {
-		panic(errSegment)
+		panic(errMalformed)
 	}
 	*d = (*d)[size:]
 	return n
@@ -76,7 +75,7 @@ func (d *decoder) number() uint64 {
 func (d *decoder) length() int {
 	n := d.number()
 	if n > uint64(len(*d)) {
-		panic(errSegment)
+		panic(errMalformed)
 	}
 	return int(n)
 }
@@ -95,7 +94,12 @@ func (d *decoder) text() string {
 	return unsafe.String(unsafe.SliceData(block), len(block))
 }
 
-func (d *decoder) nanoseconds() int64 { return int64(unpackDuration(d.number())) }
+func (d *decoder) duration() time.Duration { return unpackDuration(d.number()) }
+
+func (d *decoder) instant(firstDay int) time.Time {
+	midnight := snapshot.Midnight(firstDay + int(d.number()))
+	return midnight.Add(d.duration())
+}
 
 func (d *decoder) before(end time.Time) time.Time {
 	n := d.number()
@@ -103,9 +107,4 @@ func (d *decoder) before(end time.Time) time.Time {
 		return time.Time{}
 	}
 	return end.Add(-unpackDuration(n - 1))
-}
-
-func (d *decoder) instant(firstDay int) time.Time {
-	day := int64(firstDay) + int64(d.number())
-	return time.Unix(day*secondsPerDay, d.nanoseconds()).UTC()
 }

@@ -1,0 +1,118 @@
+package segments
+
+import (
+	"sync"
+	"time"
+
+	"recorder/snapshot"
+	"recorder/store/internal/compress"
+)
+
+// Encode lays out rows, which are grouped by API, as two compressed streams. The first has each
+// day's counts. The second has the request ids, or else each row's total.
+func (l Layout) Encode(rows []*snapshot.Calls) ([]byte, error) {
+	s := spareStreams.Get().(*streams)
+	defer spareStreams.Put(s)
+	if err := s.fill(l, rows); err != nil {
+		return nil, err
+	}
+	appendCompressed := compress.Fast
+	if l.Sealed {
+		appendCompressed = compress.Small
+	}
+	var payload encoder
+	s.scratch = appendCompressed(s.scratch[:0], s.summary)
+	payload.block(s.scratch)
+	if !l.Totals {
+		return appendCompressed(payload, s.detail), nil
+	}
+	if err := s.fill(l, totalsOf(rows)); err != nil {
+		return nil, err
+	}
+	return appendCompressed(payload, s.summary), nil
+}
+
+func totalsOf(rows []*snapshot.Calls) []*snapshot.Calls {
+	totals := make([]*snapshot.Calls, len(rows))
+	for i, row := range rows {
+		sum := row.Total(time.Time{}).AsDay()
+		totals[i] = &snapshot.Calls{Build: row.Build, API: row.API, Deprecated: row.Deprecated, Days: []snapshot.Day{sum}}
+	}
+	return totals
+}
+
+// streams are a segment's content before it is compressed.
+type streams struct {
+	summary, detail encoder
+	// apiSummary and apiDetail gather the rows of one API, whose length is written before them.
+	apiSummary, apiDetail encoder
+	scratch               []byte
+}
+
+// spareStreams saves Encode from growing its buffers anew for each day of a log.
+var spareStreams = sync.Pool{New: func() any { return new(streams) }}
+
+func (s *streams) fill(layout Layout, rows []*snapshot.Calls) error {
+	s.summary, s.detail = s.summary[:0], s.detail[:0]
+	s.apiSummary, s.apiDetail = s.apiSummary[:0], s.apiDetail[:0]
+	for i, row := range rows {
+		s.apiSummary.row(row, layout.First)
+		if !layout.Sealed {
+			ids, err := row.Days[0].Requests.AppendBinary(s.scratch[:0])
+			if err != nil {
+				return err
+			}
+			s.apiDetail.block(ids)
+			s.scratch = ids
+		}
+		if i+1 == len(rows) || rows[i+1].API != row.API {
+			s.endAPI(row.API)
+		}
+	}
+	return nil
+}
+
+func (s *streams) endAPI(api snapshot.API) {
+	s.summary.text(api.Group)
+	s.summary.text(api.Version)
+	s.summary.text(api.Resource)
+	s.summary.block(s.apiSummary)
+	s.detail.block(s.apiDetail)
+	s.apiSummary, s.apiDetail = s.apiSummary[:0], s.apiDetail[:0]
+}
+
+func (e *encoder) row(row *snapshot.Calls, firstDay int) {
+	e.text(row.Build.User)
+	e.text(row.Build.UserAgent)
+	e.number(flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag) | timesFlag)
+	e.number(uint64(len(row.Days)))
+	for i := range row.Days {
+		e.day(&row.Days[i], firstDay)
+	}
+	e.number(uint64(len(row.Touched)))
+	for _, touch := range row.Touched {
+		e.text(touch.Namespace)
+		e.text(touch.Name)
+		e.number(uint64(touch.Verbs))
+		e.instant(touch.Last, 0)
+	}
+}
+
+func (e *encoder) day(day *snapshot.Day, firstDay int) {
+	count, estimated := day.Requests.Count()
+	e.instant(day.From, firstDay)
+	e.duration(day.To.Sub(day.From))
+	e.number(uint64(day.Verbs))
+	e.number(uint64(day.Outcomes))
+	e.number(count<<1 | flag(estimated, 1))
+	e.before(day.LastSuccess, day.To)
+	e.before(day.LastWrite, day.To)
+	e.block(day.Slots.Bytes())
+}
+
+func flag(set bool, value uint64) uint64 {
+	if set {
+		return value
+	}
+	return 0
+}
