@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -23,6 +24,11 @@ type CRD struct {
 	AppliedBytes int `json:"appliedBytes"`
 	// StoredBytes is the size in etcd, where a schema that all versions share stands once.
 	StoredBytes int `json:"storedBytes"`
+	// Release is the release of its operator that the CRD's labels or annotations claim, as they spell it.
+	Release string `json:"release,omitempty"`
+	// VersionsOnly marks a CRD of which only the names and versions are known, as with one from the catalog.
+	// Its schemas and subresources are unknown, not absent: nothing may be compared with them or judged by them.
+	VersionsOnly bool `json:"versionsOnly,omitempty"`
 }
 
 // customVerbs are the verbs of every custom resource.
@@ -44,6 +50,7 @@ func FromCRD(crd *apiextensions.CustomResourceDefinition, schemas Schemas) (*Res
 			StoredVersions:     slices.SortedFunc(slices.Values(crd.Status.StoredVersions), CompareVersions),
 			Conversion:         string(apiextensions.NoneConverter),
 			KeepsUnknownFields: spec.PreserveUnknownFields,
+			Release:            claimedRelease(crd),
 		},
 	}
 	if spec.Conversion != nil {
@@ -58,6 +65,15 @@ func FromCRD(crd *apiextensions.CustomResourceDefinition, schemas Schemas) (*Res
 	}
 	resource.sortVersions()
 	return resource, resource.measure(crd, schemas)
+}
+
+// claimedRelease prefers the makers' own marks, since a chart that bundles their CRDs may put its version in the common label.
+func claimedRelease(crd *apiextensions.CustomResourceDefinition) string {
+	return cmp.Or(
+		crd.Annotations["gateway.networking.k8s.io/bundle-version"],
+		crd.Annotations["operator.prometheus.io/version"],
+		crd.Labels["app.kubernetes.io/version"],
+	)
 }
 
 func fromCRDVersion(from *apiextensions.CustomResourceDefinitionVersion, schemas Schemas) (Version, error) {
