@@ -88,6 +88,7 @@ type HelmRelease struct {
 
 	Chart        string `json:"chart,omitempty"`
 	ChartVersion string `json:"chartVersion,omitempty"`
+	AppVersion   string `json:"appVersion,omitempty"`
 	// CRDsFolder names the CRDs in the crds folder of the chart itself. Helm does not store those of subcharts.
 	CRDsFolder []string `json:"crdsFolder,omitempty"`
 }

@@ -36,8 +36,9 @@ type storedRelease struct {
 
 type storedChart struct {
 	Metadata struct {
-		Name    string `json:"name"`
-		Version string `json:"version"`
+		Name       string `json:"name"`
+		Version    string `json:"version"`
+		AppVersion string `json:"appVersion"`
 	} `json:"metadata"`
 	Files []struct {
 		Name string `json:"name"`
@@ -78,6 +79,7 @@ func decodeRelease(payload []byte, from revision) (snapshot.HelmRelease, error) 
 		release.Time = deployed.UTC()
 	}
 	release.Chart, release.ChartVersion = stored.Chart.Metadata.Name, stored.Chart.Metadata.Version
+	release.AppVersion = stored.Chart.Metadata.AppVersion
 	release.CRDsFolder = stored.Chart.crdsFolder()
 	release.Manifests, err = manifests.Parse([]byte(stored.Manifest))
 	for _, hook := range stored.Hooks {
