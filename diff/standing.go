@@ -18,7 +18,7 @@ const (
 	Absent
 	// Stays is served after the upgrade.
 	Stays
-	// StaysDeprecated is served after the upgrade, and deprecated.
+	// StaysDeprecated is served after the upgrade, and deprecated or dropped by a later release of its operator.
 	StaysDeprecated
 	// Removed is served today, and not after the upgrade.
 	Removed
@@ -40,12 +40,14 @@ type Upgrade struct {
 	Now, Future snapshot.Surface
 	// Past are earlier surfaces, which know resources that have gone since.
 	Past []snapshot.Surface
+	// DroppedLater holds the versions that a release of their operator drops, where that release is not the target.
+	DroppedLater map[snapshot.API]bool
 }
 
 // Standing rates an API.
 func (u Upgrade) Standing(api snapshot.API) Standing {
 	switch {
-	case u.Future.Serves(api) && lifecycle.Deprecated(u.Future, api):
+	case u.Future.Serves(api) && (lifecycle.Deprecated(u.Future, api) || u.DroppedLater[api]):
 		return StaysDeprecated
 	case u.Future.Serves(api):
 		return Stays
@@ -55,6 +57,8 @@ func (u Upgrade) Standing(api snapshot.API) Standing {
 		return Gone
 	case u.Now.Release.Minor != 0 && !slices.Contains(u.Now.Groups[api.Group].Unavailable, api.Version):
 		return Absent
+	case u.DroppedLater[api]: // with no cluster to ask, it may well be served
+		return StaysDeprecated
 	}
 	return Undefined
 }

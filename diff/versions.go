@@ -78,7 +78,7 @@ func Restore(release snapshot.Release, rows []Versions, unavailable []snapshot.G
 	for _, row := range rows {
 		resource := &snapshot.Resource{ResourceID: row.ResourceID, Kind: row.Kind, Namespaced: row.Namespaced}
 		if row.Storage != "" {
-			resource.CRD = &snapshot.CRD{StoredVersions: row.Stored}
+			resource.CRD = &snapshot.CRD{StoredVersions: row.Stored, VersionsOnly: true}
 		}
 		for _, name := range slices.SortedFunc(slices.Values(slices.Concat(row.Served, row.Unserved)), snapshot.CompareVersions) {
 			resource.Versions = append(resource.Versions, snapshot.Version{

@@ -23,8 +23,7 @@ func compareDefinitions(now, future snapshot.Surface, schemas diff.Schemas) (def
 			continue
 		}
 		current := now.Resources[id]
-		// A CRD restored from a list of versions has no conversion, and nothing else inside.
-		if next == current || next.CRD.Conversion == "" {
+		if next == current || next.CRD.VersionsOnly {
 			// An installed CRD that is over a limit has shown that the limit does not apply to it.
 			near := slices.DeleteFunc(diff.SizeHazards(next), func(h diff.Hazard) bool { return h.BytesLeft < 0 })
 			found.hazards = append(found.hazards, near...)
@@ -35,7 +34,7 @@ func compareDefinitions(now, future snapshot.Surface, schemas diff.Schemas) (def
 			return definitions{}, err
 		}
 		found.hazards = append(found.hazards, hazards...)
-		if current != nil {
+		if current != nil && (current.CRD == nil || !current.CRD.VersionsOnly) {
 			before.Resources[id], after.Resources[id] = current, next
 		}
 	}

@@ -37,9 +37,10 @@ func newIndex(input Input) (*index, error) {
 	x := &index{Input: input, definitions: definitions, releases: releases}
 	x.manifests = withChart(input.Evidence.Manifests, input.Target.Chart)
 	x.upgrade = newUpgrade(input.Now, future, input.Evidence.Surfaces)
+	x.upgrade.learnCatalog(input.Target)
 	x.objects = newObjectIndex(&x.Evidence.Scan, x.upgrade)
 	x.clients = diff.Clients(&x.Evidence)
-	x.chart = newChart(input.Target.Chart, x.clients)
+	x.chart = newChart(slices.Concat(input.Target.Chart, ownAccounts(input.Target.Operators, x.Evidence.Scan.Releases)), x.clients)
 	x.writers = writers{objects: x.objects, chart: x.chart}
 	x.calls = attribute(x.clients, &x.Evidence, x.upgrade, x.writers)
 	return x, nil

@@ -79,7 +79,7 @@ func newReport(x *index, found result) Report {
 		Scope:     policy.scope(),
 		Verdict:   Ready,
 		Findings:  findings,
-		Coverage:  slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), scopeGaps(policy, &x.Evidence), found.gaps),
+		Coverage:  slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), catalogCoverage(x), scopeGaps(policy, &x.Evidence), found.gaps),
 		NotJudged: notJudged(x.upgrade, x.Evidence.Manifests),
 	}
 	if hidden := blockers - report.Count(Blocker); hidden > 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"recorder/snapshot"
+	"recorder/snapshot/catalog"
 	"recorder/snapshot/lifecycle"
 )
 
@@ -14,6 +15,8 @@ type Target struct {
 	Release snapshot.Minor
 	// Current asks what is broken today.
 	Current bool
+	// Operators are releases from the catalog. CRDs that are given as well take the place of theirs.
+	Operators []catalog.Target
 	// CRDs are about to be installed. Other CRDs stay as they are.
 	CRDs []*snapshot.Resource
 	// Chart is the other manifests that come with the CRDs.
@@ -38,6 +41,9 @@ func (t Target) String() string {
 	if t.Like != nil {
 		parts = append(parts, "like "+t.LikeName)
 	}
+	for _, operator := range t.Operators {
+		parts = append(parts, operator.String())
+	}
 	if len(t.CRDs) > 0 {
 		parts = append(parts, snapshot.Count(len(t.CRDs), "new CRD"))
 	}
@@ -55,6 +61,9 @@ func (t Target) Future(now snapshot.Surface) snapshot.Surface {
 		resemble(future, lifecycle.SurfaceAt(t.Release))
 	}
 	future = lifecycle.Project(future, t.Release)
+	for _, operator := range t.Operators {
+		operator.Install(future)
+	}
 	future.Install(t.CRDs...)
 	for id, next := range future.Resources {
 		if current := now.Resources[id]; next != current && next.CRD != nil {

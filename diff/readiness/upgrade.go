@@ -6,6 +6,7 @@ import (
 
 	"recorder/diff"
 	"recorder/snapshot"
+	"recorder/snapshot/catalog"
 	"recorder/snapshot/lifecycle"
 )
 
@@ -15,6 +16,9 @@ type upgrade struct {
 	kinds map[groupKind]*snapshot.Resource
 	// moved holds the search in other groups for each resource that goes, which every one of its objects needs.
 	moved map[snapshot.ResourceID]*snapshot.Resource
+	// operators are the target's, and drops every version that an operator in the catalog has dropped.
+	operators []catalog.Target
+	drops     map[snapshot.API]catalog.Drop
 }
 
 type groupKind struct{ group, kind string }
@@ -108,5 +112,6 @@ func (up *upgrade) finding(rule Rule, api snapshot.API, consequence string) Find
 	default:
 		f.Message = fmt.Sprintf("Not served by the target: %s.", consequence)
 	}
+	up.explainDrop(&f, api, consequence)
 	return f
 }

@@ -18,7 +18,7 @@ type UnknownOperatorError struct {
 func (e *UnknownOperatorError) Error() string {
 	text := fmt.Sprintf("the catalog has no operator %q", e.Name)
 	if len(e.Near) > 0 {
-		text += "; did you mean " + strings.Join(e.Near, " or ") + "?"
+		text += " (did you mean " + strings.Join(e.Near, " or ") + "?)"
 	}
 	return text
 }

@@ -33,6 +33,17 @@ type Installation struct {
 	Version string
 }
 
+// Release says the operator's release as exactly as it is known: "v1.16.2", "1.16", "1.15 to 1.16", or nothing.
+func (i Installation) Release() string {
+	switch {
+	case i.Basis != ByCRDs:
+		return i.Version
+	case i.Oldest == i.Newest:
+		return i.Oldest.String()
+	}
+	return i.Oldest.String() + " to " + i.Newest.String()
+}
+
 // Installed finds the operators that have a CRD on the surface, in order of name. The Helm releases may be nil.
 func Installed(surface snapshot.Surface, helm []snapshot.HelmRelease) []Installation {
 	var all []Installation
@@ -126,4 +137,21 @@ func (o *Operator) isAmong(release Release, possible []Release) bool {
 		release = newest
 	}
 	return slices.Contains(possible, release)
+}
+
+// Narrowing lists, oldest first, the later releases that stop serving or listing a version of an installed CRD.
+// It is empty for CRDs that are Unmatched.
+func (i Installation) Narrowing() []Target {
+	var targets []Target
+	all := i.Operator.Targets()
+	for at := 1; at < len(all) && i.Basis != Unmatched; at++ {
+		narrows := func(resource *snapshot.Resource) bool {
+			kind := i.Operator.Kind(resource.ResourceID)
+			return kind != nil && kind.At(all[at].Release).narrows(kind.At(all[at-1].Release))
+		}
+		if all[at].Release.After(i.Oldest) && slices.ContainsFunc(i.Resources, narrows) {
+			targets = append(targets, all[at])
+		}
+	}
+	return targets
 }

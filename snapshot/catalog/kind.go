@@ -69,6 +69,13 @@ func (f Form) Equal(other Form) bool {
 		slices.Equal(f.Unserved, other.Unserved) && slices.Equal(f.Deprecated, other.Deprecated)
 }
 
+// narrows reports whether a version that the earlier form served or listed no longer is.
+func (f Form) narrows(earlier Form) bool {
+	unserved := func(version string) bool { return !slices.Contains(f.Served, version) }
+	unlisted := func(version string) bool { return unserved(version) && !slices.Contains(f.Unserved, version) }
+	return slices.ContainsFunc(earlier.Served, unserved) || slices.ContainsFunc(earlier.Unserved, unlisted)
+}
+
 // At returns the kind's form in a release.
 func (k *Kind) At(release Release) Form {
 	for _, form := range slices.Backward(k.Forms) {

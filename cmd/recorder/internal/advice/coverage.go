@@ -11,6 +11,8 @@ var gapAdvice = map[snapshot.Remedy]string{
 	snapshot.WidenScope:      "scan the whole cluster, or narrow the report with --namespace",
 	readiness.NameRelease:    "name it with --release NAMESPACE/NAME",
 	readiness.CheckNamespace: "check --namespace, or take a newer snapshot",
+	readiness.GiveCRDs:       "give that release's CRDs or chart with --crds",
+	readiness.NewerCatalog:   "give that release's CRDs or chart with --crds instead, or use a newer recorder",
 	readiness.NewerLifecycle: "use a newer recorder, or --like with a cluster on that release",
 	audit.FeedWholeCopy:      "ingest a whole copy of it, or pass --skip audit",
 	audit.FeedOlderLogs:      "ingest older logs, shorten --since, or pass --skip audit",

@@ -21,31 +21,49 @@ type Clients struct {
 }
 
 // Clients lists the users of deprecated and unserved versions since a REF, or with all those of every version.
-func (h History) Clients(ctx context.Context, resource, since string, all bool) (clients Clients, err error) {
-	var evidence snapshot.Evidence
-	var now snapshot.Surface
-	err = h.read(ctx, func(p *past) error {
+func (h History) Clients(ctx context.Context, resource, since string, all bool) (Clients, error) {
+	l := &loaded{}
+	err := h.read(ctx, func(p *past) error {
 		start, err := p.start(since)
 		if err != nil {
 			return err
 		}
-		if evidence, err = p.evidence(start, p.whoOnly(nil)); err != nil {
+		l.Cluster = p.name
+		l.Evidence, err = p.evidence(start, p.whoOnly(nil))
+		if err != nil {
 			return err
 		}
-		clients = Clients{Document: NewDocument(), Cluster: p.name, Since: start, All: all, Coverage: clientCoverage(&evidence)}
-		now, err = p.newest()
+		l.Now, err = p.newest()
 		return err
 	})
 	if err != nil {
-		return clients, err
+		return Clients{}, err
 	}
+	return l.clients(resource, all)
+}
+
+// LiveClients is Clients with the writers of the cluster's objects as they are now. It adds the history if there is one.
+func (h History) LiveClients(ctx context.Context, resource string, sources Sources, all bool) (Clients, error) {
+	l, err := h.load(ctx, Question{Skip: allButObjects()}, sources)
+	if err != nil {
+		return Clients{}, err
+	}
+	return l.clients(resource, all)
+}
+
+func (l *loaded) clients(resource string, all bool) (Clients, error) {
+	evidence := &l.Evidence
 	var selected selection
 	if resource != "" {
-		if selected, err = selectResources(resource, append(resourcesOf(evidence.Surfaces...), resourcesCalled(evidence.Tally)...)); err != nil {
-			return clients, err
+		var err error
+		selected, err = selectResources(resource, append(resourcesOf(evidence.Surfaces...), resourcesCalled(evidence.Tally)...))
+		if err != nil {
+			return Clients{}, err
 		}
 	}
-	clients.Clients = slices.DeleteFunc(diff.Usages(&evidence, now), func(usage diff.Usage) bool {
+	clients := Clients{Document: NewDocument(), Cluster: l.Cluster, Since: evidence.Window.From, All: all}
+	clients.Coverage = clientCoverage(evidence)
+	clients.Clients = slices.DeleteFunc(diff.Usages(evidence, l.Now), func(usage diff.Usage) bool {
 		return !selected.holds(usage.ResourceID()) || !all && (!usage.AtRisk() || usage.Role == diff.Recorder)
 	})
 	return clients, nil

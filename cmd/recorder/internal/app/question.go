@@ -16,6 +16,8 @@ import (
 type Question struct {
 	// Release is a Kubernetes release, "current", or empty.
 	Release string
+	// Operators are releases in the catalog, each as NAME=VERSION.
+	Operators []string
 	// CRDs are the paths of the CRDs about to be installed.
 	CRDs []string
 	// HelmRelease is NAMESPACE/NAME of the release that a chart among the CRDs upgrades, or empty.
@@ -31,7 +33,9 @@ type Question struct {
 }
 
 // HasTarget reports whether any part of a target is given.
-func (q Question) HasTarget() bool { return q.Release != "" || len(q.CRDs) > 0 || q.Like != "" }
+func (q Question) HasTarget() bool {
+	return q.Release != "" || len(q.Operators) > 0 || len(q.CRDs) > 0 || q.Like != ""
+}
 
 // loadQuestion reads the files that a question names.
 func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) {

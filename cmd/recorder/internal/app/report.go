@@ -15,10 +15,13 @@ type Report struct {
 	readiness.Report
 }
 
+var errCheckNeedsTarget = errors.New(
+	"check has no cluster to go by, so it needs a target: --crds PATH, --target 1.33, --operator NAME=VERSION or --like OTHER")
+
 // Check judges manifests alone, with no cluster and no history.
 func (h History) Check(ctx context.Context, q Question) (Report, error) {
 	if !q.HasTarget() || q.Release == "current" {
-		return Report{}, errors.New("check has no cluster to go by, so it needs a target: --crds PATH, --target 1.33 or --like OTHER")
+		return Report{}, errCheckNeedsTarget
 	}
 	l, err := h.loadQuestion(ctx, q)
 	if err != nil {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"recorder/snapshot"
+	"recorder/snapshot/catalog"
 	"recorder/snapshot/usage/manifests"
 )
 
@@ -17,6 +19,9 @@ const oldestTarget snapshot.Minor = 16
 // addTarget reads each part of the target that the question gives.
 func (l *loaded) addTarget(ctx context.Context, h History, q Question) error {
 	if err := l.addRelease(q.Release); err != nil {
+		return err
+	}
+	if err := l.addOperators(q.Operators); err != nil {
 		return err
 	}
 	if q.Like != "" {
@@ -62,6 +67,20 @@ func (l *loaded) addHelmRelease(q Question) error {
 		return errors.New("--release names the Helm release that a chart upgrades, so give the chart with --crds")
 	}
 	l.Target.HelmRelease = snapshot.ObjectName{Namespace: namespace, Name: name}
+	return nil
+}
+
+func (l *loaded) addOperators(texts []string) error {
+	for _, text := range texts {
+		target, err := catalog.ParseTarget(text)
+		if err != nil {
+			return fmt.Errorf("--operator: %w", err)
+		}
+		if slices.ContainsFunc(l.Target.Operators, func(other catalog.Target) bool { return other.Operator == target.Operator }) {
+			return fmt.Errorf("--operator names %s twice; give one release of it", target.Operator.Name)
+		}
+		l.Target.Operators = append(l.Target.Operators, target)
+	}
 	return nil
 }
 

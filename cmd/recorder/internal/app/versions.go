@@ -6,6 +6,7 @@ import (
 
 	"recorder/diff"
 	"recorder/snapshot"
+	"recorder/snapshot/usage"
 )
 
 // Versions is the standing of each resource's versions at one moment.
@@ -34,29 +35,57 @@ func (h History) Versions(ctx context.Context, resource, at string) (versions Ve
 		if err != nil {
 			return err
 		}
-		selected, err := selectResources(resource, resourcesOf(surface))
-		if err != nil {
-			return err
-		}
-		versions = Versions{Document: NewDocument(), Cluster: p.name, At: describe(place.Moment), Release: surface.Release, Only: resource, Notes: []string{}}
-		versions.Unread, versions.Unavailable = listOf(place.Unread), surface.Unavailable()
-		for _, unread := range place.Unread {
-			versions.Notes = append(versions.Notes, "Unknown: "+unread+".")
-		}
-		if place.early {
-			versions.Notes = append(versions.Notes, "The history starts later than asked, so this is its first observation.")
-		}
 		// Only the newest scan is kept, and it says nothing of earlier moments.
-		var scan snapshot.Scan
+		var records []snapshot.Record
 		if place.Number == p.timeline.Newest().Number {
-			records, err := p.Records()
+			records, err = p.Records()
 			if err != nil {
 				return err
 			}
-			scan = snapshot.NewScan(records)
 		}
-		versions.Resources = slices.DeleteFunc(diff.Summarize(surface, scan), func(row diff.Versions) bool { return !selected.holds(row.ResourceID) })
-		return nil
+		versions, err = newVersions(resource, surface, snapshot.NewScan(records), place.Unread)
+		versions.Cluster, versions.At = p.name, describe(place.Moment)
+		if place.early {
+			versions.Notes = append(versions.Notes, "The history starts later than asked, so this is its first observation.")
+		}
+		return err
 	})
 	return versions, err
+}
+
+// LiveVersions is Versions for the cluster as it is now. It needs no history.
+func (h History) LiveVersions(ctx context.Context, resource string, sources Sources) (Versions, error) {
+	l := &loaded{schemas: snapshot.Schemas{}}
+	if err := l.addLive(ctx, sources.Live, usage.Options{Skip: allButObjects(), Progress: sources.ScanProgress}); err != nil {
+		return Versions{}, err
+	}
+	moment := l.Evidence.Timeline.Newest()
+	versions, err := newVersions(resource, l.Now, l.Evidence.Scan, moment.Unread)
+	versions.Cluster, versions.At = h.nameOf(l.cluster), moment.Time.UTC().Format("2006-01-02 15:04 UTC")
+	if objects, _ := l.Evidence.Scan.Records.Of(snapshot.SourceObjects); !objects.Coverage.Sufficient() {
+		versions.Notes = append(versions.Notes, "Not every writer is known: "+objects.Coverage.Detail+".")
+	}
+	return versions, err
+}
+
+// allButObjects names the sources that a live look need not read to know who writes which version.
+func allButObjects() []snapshot.Source {
+	return slices.DeleteFunc(usage.Names(), func(source snapshot.Source) bool { return source == snapshot.SourceObjects })
+}
+
+func newVersions(resource string, surface snapshot.Surface, scan snapshot.Scan, unread []string) (Versions, error) {
+	selected, err := selectResources(resource, resourcesOf(surface))
+	if err != nil {
+		return Versions{}, err
+	}
+	versions := Versions{
+		Document: NewDocument(), Release: surface.Release, Only: resource,
+		Unread: listOf(unread), Unavailable: surface.Unavailable(), Notes: []string{},
+	}
+	for _, what := range unread {
+		versions.Notes = append(versions.Notes, "Unknown: "+what+".")
+	}
+	rows := diff.Summarize(surface, scan)
+	versions.Resources = slices.DeleteFunc(rows, func(row diff.Versions) bool { return !selected.holds(row.ResourceID) })
+	return versions, nil
 }

@@ -16,6 +16,7 @@ func (p *program) checkCommand() *cobra.Command {
 A PATH is a file, a folder or - for standard input. CRDs among the manifests define their own
 groups; manifests of groups that nothing defines are counted as not judged.`,
 		Example: `  recorder check --crds new-crds.yaml deploy/
+  recorder check --operator flux=2.7 clusters/
   recorder check --target 1.34 deploy/ --exclude '**/templates/**'
   kustomize build overlays/prod | recorder check --target 1.34 - -o sarif`,
 		Annotations: map[string]string{extraFormats: "markdown junit sarif"},

@@ -24,10 +24,11 @@ func (p *program) reportCommand() *cobra.Command {
 		Short: "Say what breaks if an operator or the cluster is upgraded",
 		Long: `Say what breaks if an operator or the cluster is upgraded.
 
-The target is any mix of --crds, --target and --like; with none it is the next minor release.
+The target is any mix of --crds, --operator, --target and --like, or else the next minor release.
 The verdict is ready, blocked, or incomplete when something could not be seen.
 It reads the history. With --live it looks at the cluster now, and writes nothing.`,
 		Example: `  helm template my-operator ./chart --include-crds | recorder report --live --crds -
+  recorder report --live --operator cert-manager=1.18
   recorder report --target 1.34 --manifests deploy/
   recorder report --like staging.db -o markdown
   recorder report --live --target current --skip audit`,
@@ -84,6 +85,7 @@ func (p *program) questionFlags(cmd *cobra.Command, question *app.Question) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&question.CRDs, "crds", nil, "target: the CRDs about to be installed, alone or in a rendered chart (`path`); repeats")
+	operatorFlag(cmd, &question.Operators)
 	flags.StringVar(&question.Release, "target", "", "target: a Kubernetes `release`, or current for what is broken today")
 	flags.StringVar(&question.Like, "like", "", "target: an `OTHER` cluster, already upgraded: a history, or saved versions -o json")
 	p.useSettings(cmd, "fail-on", "namespace", "owner", "owner-label", "exclude")

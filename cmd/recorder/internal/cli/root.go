@@ -90,6 +90,7 @@ func newRoot(streams Streams) *cobra.Command {
 Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 3 incomplete: no such findings, but something could not be seen.`,
 		Example: `  recorder demo                                  # a captured upgrade; needs no cluster
+  recorder operators --live                      # which operator breaks something, and when?
   recorder report --live --crds new-crds.yaml    # what breaks if I upgrade this operator?
   recorder report --live --target 1.34           # what breaks if I upgrade Kubernetes?
   recorder snapshot                              # before and after an upgrade, then:
@@ -113,7 +114,7 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Before an upgrade:", []*cobra.Command{p.reportCommand(), p.checkCommand(), p.fleetCommand()}},
+		{"Before an upgrade:", []*cobra.Command{p.operatorsCommand(), p.reportCommand(), p.checkCommand(), p.fleetCommand()}},
 		{"Record:", []*cobra.Command{p.snapshotCommand(), p.ingestCommand(), p.runCommand()}},
 		{"Read the history:", []*cobra.Command{p.diffCommand(), p.logCommand(), p.versionsCommand(), p.clientsCommand()}},
 	} {
