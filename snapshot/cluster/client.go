@@ -14,15 +14,12 @@ import (
 )
 
 const (
-	// Concurrency bounds the requests that one Client has in flight.
-	Concurrency = 8
-
 	// ExtensionTimeout is for requests that the API server passes on to a webhook or
 	// another server. When that one hangs, the rest of the work should not wait long.
 	ExtensionTimeout = 10 * time.Second
 
 	defaultTimeout = time.Minute
-	maxAttempts    = 6
+	maxAttempts    = 8
 )
 
 // Client is a connection to one cluster. It is safe for concurrent use.
@@ -34,7 +31,7 @@ type Client struct {
 	server  *url.URL
 	http    *http.Client
 	timeout time.Duration
-	slots   chan struct{}
+	pace    *pace
 
 	requests, bytes atomic.Int64
 	// discovered holds the last answer to each discovery path, for conditional requests.
@@ -48,7 +45,7 @@ func New(config *rest.Config, name string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Now: time.Now, name: name, server: server, timeout: defaultTimeout, slots: make(chan struct{}, Concurrency)}
+	client := &Client{Now: time.Now, name: name, server: server, timeout: defaultTimeout, pace: newPace()}
 	client.discovered = map[string]*atomic.Pointer[document]{"/api": {}, "/apis": {}}
 	for _, last := range client.discovered {
 		last.Store(&document{})
@@ -101,25 +98,32 @@ func (c *Client) Get(ctx context.Context, request Request) (response Response, e
 // stream sends a request, waits and tries again as long as the server asks for that,
 // and hands over the answer while its body is still arriving.
 func (c *Client) stream(ctx context.Context, request Request, consume func(*http.Response) error) error {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(c.timeout, cmp.Or(request.Timeout, c.timeout)))
-	defer cancel()
 	for attempt := 1; ; attempt++ {
-		answer, err := c.send(ctx, request)
-		if err == nil {
-			defer answer.Body.Close()
-			return consume(answer)
+		err := c.attempt(ctx, request, consume)
+		if hasCode(err, http.StatusTooManyRequests) {
+			c.pace.slowDown()
 		}
 		pause, worthIt := retryAfter(err, attempt)
 		if !worthIt || sleep(ctx, pause) != nil {
 			return err
 		}
 	}
+}
+
+func (c *Client) attempt(ctx context.Context, request Request, consume func(*http.Response) error) error {
+	leave, err := c.pace.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, min(c.timeout, cmp.Or(request.Timeout, c.timeout)))
+	defer cancel()
+	answer, err := c.send(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	return consume(answer)
 }
 
 // retryAfter says whether to send a failed request again, and when.
