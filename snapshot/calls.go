@@ -23,6 +23,9 @@ type Calls struct {
 	Touched []Touch
 	// MoreTouched is set if Touched could not hold them all.
 	MoreTouched bool
+	// Listed are the namespaces of the calls on whole collections, in order, kept as Touched is.
+	// They have no name, and the empty namespace stands for all.
+	Listed []Touch
 }
 
 // Day is the calls of one UTC day. Its period runs from the first to the last.
@@ -96,17 +99,41 @@ func (c *Calls) Add(id RequestID, received time.Time, verb Verbs, outcome Outcom
 // Touch remembers a call on one object. Past the bound it keeps the names that
 // sort first, which is the same choice in any order of arrival.
 func (c *Calls) Touch(touch Touch) {
-	at, found := slices.BinarySearchFunc(c.Touched, touch.ObjectName, Touch.Compare)
-	if !found {
-		c.Touched = slices.Insert(c.Touched, at, touch)
-		if len(c.Touched) > maxTouched {
-			c.Touched, c.MoreTouched = c.Touched[:maxTouched], true
-		}
-		return
+	c.Touched = withTouch(c.Touched, touch)
+	if len(c.Touched) > maxTouched {
+		c.Touched, c.MoreTouched = c.Touched[:maxTouched], true
 	}
-	known := &c.Touched[at]
-	known.Verbs |= touch.Verbs
-	known.Last = later(known.Last, touch.Last)
+}
+
+// List remembers a call on the collection of one namespace, or of all if that is empty.
+// Past the bound, the namespaces that sort last count as all.
+func (c *Calls) List(namespace string, verbs Verbs, last time.Time) {
+	c.Listed = withTouch(c.Listed, Touch{ObjectName: ObjectName{Namespace: namespace}, Verbs: verbs, Last: last})
+	if len(c.Listed) > maxTouched {
+		dropped := c.Listed[maxTouched]
+		c.Listed = c.Listed[:maxTouched]
+		c.List("", dropped.Verbs, dropped.Last)
+	}
+}
+
+// AssumeListedAll makes up for a source that does not tell the namespaces of calls on collections,
+// so that merging it with one that does leaves no namespace out.
+func (c *Calls) AssumeListedAll() {
+	for i := range c.Days {
+		if verbs := c.Days[i].Verbs & OnCollections; verbs != 0 {
+			c.List("", verbs, c.Days[i].To)
+		}
+	}
+}
+
+func withTouch(touches []Touch, touch Touch) []Touch {
+	at, found := slices.BinarySearchFunc(touches, touch.ObjectName, Touch.Compare)
+	if !found {
+		return slices.Insert(touches, at, touch)
+	}
+	touches[at].Verbs |= touch.Verbs
+	touches[at].Last = later(touches[at].Last, touch.Last)
+	return touches
 }
 
 // Merge adds other's calls to c.
@@ -118,6 +145,9 @@ func (c *Calls) Merge(other *Calls) {
 	}
 	for _, touch := range other.Touched {
 		c.Touch(touch)
+	}
+	for _, listed := range other.Listed {
+		c.List(listed.Namespace, listed.Verbs, listed.Last)
 	}
 }
 

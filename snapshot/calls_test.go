@@ -96,3 +96,15 @@ func TestStatusCodesAreClassed(t *testing.T) {
 		}
 	}
 }
+
+func TestNamespacesListedPastTheBoundCountAsAll(t *testing.T) {
+	var forwards, backwards snapshot.Calls
+	for i := range 600 {
+		forwards.List(fmt.Sprintf("team-%03d", i), snapshot.List, time.Unix(int64(i), 0))
+		backwards.List(fmt.Sprintf("team-%03d", 599-i), snapshot.List, time.Unix(int64(599-i), 0))
+	}
+	all := snapshot.Touch{Verbs: snapshot.List, Last: time.Unix(599, 0)}
+	if !slices.Equal(forwards.Listed, backwards.Listed) || len(forwards.Listed) != 500 || forwards.Listed[0] != all {
+		t.Errorf("kept %d and %d, of which the first is %v", len(forwards.Listed), len(backwards.Listed), forwards.Listed[0])
+	}
+}

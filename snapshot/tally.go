@@ -55,7 +55,7 @@ func (t *Tally) Size() int {
 	const perAPI, perRow, perDay, perTouch, perSketch = 500, 400, 192, 64, 1 << sketchPrecision
 	size := perAPI * len(t.rows)
 	for calls := range t.All() {
-		size += perRow + perDay*cap(calls.Days) + perTouch*cap(calls.Touched)
+		size += perRow + perDay*cap(calls.Days) + perTouch*(cap(calls.Touched)+cap(calls.Listed))
 		for i := range calls.Days {
 			requests := &calls.Days[i].Requests
 			size += idBytes * cap(requests.ids)

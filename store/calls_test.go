@@ -30,6 +30,7 @@ func tallyOf(calls ...call) *snapshot.Tally {
 		row := tally.Of(snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1"}, widgets.At(c.version))
 		row.Add(id, c.at, verb, snapshot.Outcomes(1)<<(c.id%4))
 		if c.version == "v1beta1" {
+			row.List(fmt.Sprint("ns-", c.id%3), snapshot.List, c.at)
 			row.Deprecated = true
 			row.Touch(snapshot.Touch{ObjectName: snapshot.ObjectName{Namespace: "ns", Name: fmt.Sprint(c.id % 5)}, Verbs: verb, Last: c.at})
 		}

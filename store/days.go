@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"time"
 
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
@@ -15,21 +16,32 @@ func byDay(rows []*snapshot.Calls) map[int][]*snapshot.Calls {
 		kept := keptDays(row)
 		for i := range parts {
 			parts[i] = *row
-			parts[i].Days, parts[i].Touched = kept[i:i+1:i+1], nil
+			parts[i].Days, parts[i].Touched, parts[i].Listed = kept[i:i+1:i+1], nil, nil
 			number := snapshot.DayNumber(row.Days[i].From)
 			days[number] = append(days[number], &parts[i])
 		}
+		if len(parts) == 0 {
+			continue
+		}
 		for _, touch := range row.Touched {
-			i := len(parts) - 1
-			for i > 0 && touch.Last.Before(row.Days[i].From) {
-				i--
-			}
-			if i >= 0 {
-				parts[i].Touched = append(parts[i].Touched, touch)
-			}
+			part := partAt(parts, touch.Last)
+			part.Touched = append(part.Touched, touch)
+		}
+		for _, listed := range row.Listed {
+			part := partAt(parts, listed.Last)
+			part.Listed = append(part.Listed, listed)
 		}
 	}
 	return days
+}
+
+// partAt returns the last part whose day has begun at a time, or else the first.
+func partAt(parts []snapshot.Calls, t time.Time) *snapshot.Calls {
+	i := len(parts) - 1
+	for i > 0 && t.Before(parts[i].Days[0].From) {
+		i--
+	}
+	return &parts[i]
 }
 
 // keptDays returns a row's days, without their slots unless something is judged by them: whether

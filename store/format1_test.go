@@ -71,6 +71,18 @@ func TestAMigratedDayIsNotTimedUntilItsLogIsFedAgain(t *testing.T) {
 	same(t, "timed after all calls", true, new(today()).Timed())
 }
 
+func TestAMigratedListStillCountsForEveryNamespaceOnceNewerOnesJoinIt(t *testing.T) {
+	for name, path := range fixtureHistories(t, "format1") {
+		addTally(t, path, tallyOf(call{id: 3, at: epoch.Add(time.Hour), version: "v1beta1"}), epoch)
+		compact(t, path, epoch.Add(4*day))
+		var namespaces []string
+		for _, listed := range callsOf(path, epoch).Rows()[1].Listed {
+			namespaces = append(namespaces, listed.Namespace)
+		}
+		same(t, name, []string{"", "ns-0"}, namespaces)
+	}
+}
+
 func TestAScanOfFormat1BecomesOneRecordForEachSourceThatItRead(t *testing.T) {
 	const (
 		hooks      = `"holder":{"group":"admissionregistration.k8s.io","resource":"mutatingwebhookconfigurations"}`

@@ -188,6 +188,11 @@ func describeCalls(tally *snapshot.Tally) []string {
 				lines = append(lines, fmt.Sprintf("%s slots=%x %s", name, d.Slots, asJSON(d.Successes)))
 			}
 		}
+		for _, listed := range row.Listed {
+			if listed.Namespace != "" { // format 1 had none, and is taken to have listed all
+				lines = append(lines, fmt.Sprintf("%s listed %s", name, asJSON(listed)))
+			}
+		}
 		for _, touch := range row.Touched {
 			lines = append(lines, fmt.Sprintf("%s touched %s %v %s",
 				name, touch.ObjectName, touch.Verbs.Names(), touch.Last.Format(time.RFC3339Nano)))

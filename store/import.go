@@ -42,6 +42,8 @@ func Import(ctx context.Context, path string, in io.Reader) error {
 
 type importer struct {
 	*Writer
+	// format is that of the export.
+	format int
 	// segment and tally are the calls that are being gathered.
 	segment *segmentLine
 	tally   *snapshot.Tally
@@ -89,7 +91,7 @@ func (m *importer) run(ctx context.Context, in io.Reader) error {
 // add takes in one line. before is the hash of the lines before it.
 func (m *importer) add(l *line, before hash) error {
 	if l.Calls != nil && m.segment != nil {
-		return l.Calls.addTo(m.tally)
+		return l.Calls.addTo(m.tally, m.format)
 	}
 	if m.segment != nil {
 		if err := m.putSegment(m.tally, m.segment.Sealed, m.segment.Written); err != nil {
@@ -101,7 +103,7 @@ func (m *importer) add(l *line, before hash) error {
 	case m.ended:
 		return errors.New("it follows the end line")
 	case l.Header != nil:
-		m.head.state = l.Header.state
+		m.format, m.head.state = l.Header.Format, l.Header.state
 		return nil
 	case l.Schema != nil:
 		if snapshot.DigestOf([]byte(l.Schema.JSON)) != l.Schema.Digest {

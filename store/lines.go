@@ -51,6 +51,7 @@ type callsLine struct {
 	Days        []dayLine   `json:"days"`
 	Touched     []touchLine `json:"touched,omitempty"`
 	MoreTouched bool        `json:"moreTouched,omitempty"`
+	Listed      []touchLine `json:"listed,omitempty"`
 }
 
 type dayLine struct {
@@ -88,13 +89,19 @@ func callsLineOf(row *snapshot.Calls, sealed bool) (*callsLine, error) {
 			l.Days[i].IDs = ids
 		}
 	}
-	for _, touch := range row.Touched {
-		l.Touched = append(l.Touched, touchLine{touch.ObjectName, touch.Verbs.Names(), touch.Last})
-	}
+	l.Touched, l.Listed = touchLinesOf(row.Touched), touchLinesOf(row.Listed)
 	return l, nil
 }
 
-func (l *callsLine) addTo(tally *snapshot.Tally) error {
+func touchLinesOf(touches []snapshot.Touch) []touchLine {
+	var lines []touchLine
+	for _, touch := range touches {
+		lines = append(lines, touchLine{touch.ObjectName, touch.Verbs.Names(), touch.Last})
+	}
+	return lines
+}
+
+func (l *callsLine) addTo(tally *snapshot.Tally, exportFormat int) error {
 	row := tally.Of(l.Build, l.API)
 	row.Deprecated, row.MoreTouched = l.Deprecated, l.MoreTouched
 	for _, day := range l.Days {
@@ -119,6 +126,12 @@ func (l *callsLine) addTo(tally *snapshot.Tally) error {
 	}
 	for _, touch := range l.Touched {
 		row.Touch(snapshot.Touch{ObjectName: touch.ObjectName, Verbs: parseVerbs(touch.Verbs), Last: touch.Last})
+	}
+	for _, listed := range l.Listed {
+		row.List(listed.Namespace, parseVerbs(listed.Verbs), listed.Last)
+	}
+	if exportFormat == 1 {
+		row.AssumeListedAll()
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ type Selection struct {
 	Keep func(snapshot.API) bool
 	IDs  bool
 	// Summed allows the days of a row to come as one.
-	Summed         bool
+	Summed bool
+	// WithoutTouched leaves out the objects touched and the namespaces listed.
 	WithoutTouched bool
 }
 
@@ -84,7 +85,7 @@ func (d *rowDecoder) next() error {
 	flags := summary.number()
 	row.Deprecated = flags&deprecatedFlag != 0
 	row.MoreTouched = flags&moreTouchedFlag != 0
-	row.Days, row.Touched = row.Days[:0], row.Touched[:0]
+	row.Days, row.Listed = row.Days[:0], row.Listed[:0]
 	for range summary.length() {
 		var day snapshot.Day
 		if err := d.day(&day, flags); err != nil {
@@ -94,6 +95,18 @@ func (d *rowDecoder) next() error {
 			row.Days = append(row.Days, day)
 		}
 	}
+	row.Touched = d.appendTouches(row.Touched[:0])
+	if flags&listedFlag != 0 {
+		row.Listed = d.appendTouches(row.Listed)
+	}
+	if flags&timesFlag == 0 && !d.want.WithoutTouched {
+		row.AssumeListedAll()
+	}
+	return nil
+}
+
+func (d *rowDecoder) appendTouches(touches []snapshot.Touch) []snapshot.Touch {
+	summary := &d.summary
 	for range summary.length() {
 		touch := snapshot.Touch{
 			ObjectName: snapshot.ObjectName{Namespace: summary.text(), Name: summary.text()},
@@ -101,10 +114,10 @@ func (d *rowDecoder) next() error {
 			Last:       summary.instant(0),
 		}
 		if !d.want.WithoutTouched && !touch.Last.Before(d.want.Since) {
-			row.Touched = append(row.Touched, touch)
+			touches = append(touches, touch)
 		}
 	}
-	return nil
+	return touches
 }
 
 func (d *rowDecoder) day(day *snapshot.Day, flags uint64) error {

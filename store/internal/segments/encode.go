@@ -84,13 +84,21 @@ func (s *streams) endAPI(api snapshot.API) {
 func (e *encoder) row(row *snapshot.Calls, firstDay int) {
 	e.text(row.Build.User)
 	e.text(row.Build.UserAgent)
-	e.number(flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag) | timesFlag)
+	flags := timesFlag | flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag)
+	e.number(flags | flag(len(row.Listed) > 0, listedFlag))
 	e.number(uint64(len(row.Days)))
 	for i := range row.Days {
 		e.day(&row.Days[i], firstDay)
 	}
-	e.number(uint64(len(row.Touched)))
-	for _, touch := range row.Touched {
+	e.touches(row.Touched)
+	if len(row.Listed) > 0 {
+		e.touches(row.Listed)
+	}
+}
+
+func (e *encoder) touches(touches []snapshot.Touch) {
+	e.number(uint64(len(touches)))
+	for _, touch := range touches {
 		e.text(touch.Namespace)
 		e.text(touch.Name)
 		e.number(uint64(touch.Verbs))

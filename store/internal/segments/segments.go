@@ -18,4 +18,5 @@ const (
 	moreTouchedFlag
 	// timesFlag says that each day has its successes and slots, which those of format 1 lack.
 	timesFlag
+	listedFlag
 )
