@@ -74,7 +74,7 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, err
 	)
 	reads.Go(func() { crds, crdsErr = c.definitions(ctx, previous) })
 	reads.Go(func() { l.services, servicesErr = c.apiServices(ctx) })
-	reads.Go(func() { l.Cluster, identityErr = c.identity(ctx) })
+	reads.Go(func() { l.Cluster, identityErr = c.Identity(ctx) })
 	reads.Wait()
 	if identityErr != nil {
 		return l, identityErr
@@ -131,8 +131,8 @@ func builtIn(surface snapshot.Surface) map[snapshot.API]string {
 	return served
 }
 
-// identity tells clusters apart by the UID of kube-system, which lasts as long as etcd's data.
-func (c *Client) identity(ctx context.Context) (snapshot.Cluster, error) {
+// Identity tells clusters apart by the UID of kube-system, which lasts as long as etcd's data.
+func (c *Client) Identity(ctx context.Context) (snapshot.Cluster, error) {
 	identity := snapshot.Cluster{Server: c.Server(), Name: c.name}
 	namespaces := Listing{API: Namespaces, Selectors: ByName(metav1.NamespaceSystem)}
 	err := c.ListMetadata(ctx, namespaces, func(meta *metav1.ObjectMeta) { identity.UID = string(meta.UID) })

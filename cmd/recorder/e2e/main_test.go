@@ -51,7 +51,10 @@ func newCLI(t testing.TB, kubeconfig string) *cli {
 }
 
 func (c *cli) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, append([]string{"--db", c.db}, args...)...)
+	if c.db != "" {
+		args = append([]string{"--db", c.db}, args...)
+	}
+	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = c.dir, c.env
 	return cmd
 }

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -38,15 +34,6 @@ func (p *program) newClusterFlags() *pflag.FlagSet {
 	return flags
 }
 
-// contextName is empty if there is no kubeconfig.
-func (p *program) contextName() (string, error) {
-	config, err := p.kubeconfig.Load()
-	if err != nil {
-		return "", fmt.Errorf("cannot read the kubeconfig: %w", err)
-	}
-	return cmp.Or(p.overrides.CurrentContext, config.CurrentContext), nil
-}
-
 func (p *program) connect() (*cluster.Client, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(p.kubeconfig, &p.overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
@@ -54,7 +41,7 @@ func (p *program) connect() (*cluster.Client, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w; check --kubeconfig and --context", err)
 	}
-	name, err := p.contextName()
+	name, _, err := p.currentContext()
 	if err != nil {
 		return nil, err
 	}
@@ -79,44 +66,7 @@ func (p *program) logTraffic(client *cluster.Client) {
 	p.log.Debug().Int64("requests", requests).Int64("bytes", bytes).Msg("read from the API server")
 }
 
-// history is the one that --db names, or else that of the current context.
-func (p *program) history() (app.History, error) {
-	history := p.historyAt(p.settings.DB)
-	if history.Path != "" {
-		return history, nil
-	}
-	name, err := p.contextName()
-	if err != nil {
-		return history, err
-	}
-	history.Path, err = statePath(fileName(cmp.Or(name, "default")) + ".db")
-	return history, err
-}
-
 func (p *program) historyAt(path string) app.History {
 	s := p.settings
 	return app.History{Path: path, Token: s.HistoryToken, Name: s.ClusterName, Settling: s.SettlingTime, Window: s.Window, Now: time.Now}
-}
-
-func statePath(name string) (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if state == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; name a history with --db", err)
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	return filepath.Join(state, "recorder", name), nil
-}
-
-// fileName makes a context's name, which may be an ARN, safe for a file. A hash keeps altered names apart.
-func fileName(context string) string {
-	const longest = 100
-	safe := regexp.MustCompile(`[^a-z0-9_.@-]`).ReplaceAllString(strings.ToLower(context), "_")
-	if safe == context && len(safe) <= longest {
-		return safe
-	}
-	sum := sha256.Sum256([]byte(context))
-	return fmt.Sprintf("%s-%x", safe[max(0, len(safe)-longest):], sum[:4])
 }

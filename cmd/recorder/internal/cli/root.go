@@ -54,6 +54,7 @@ type program struct {
 	settingFlags *pflag.FlagSet
 	settings     Settings
 	configFile   string
+	command      *cobra.Command
 	kubeconfig   *clientcmd.ClientConfigLoadingRules
 	overrides    clientcmd.ConfigOverrides
 	clusterFlags *pflag.FlagSet
@@ -104,7 +105,8 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 	root.SetErr(streams.Err)
 	root.SetUsageTemplate(usageTemplate(root))
 	root.SetFlagErrorFunc(withHelp)
-	root.PersistentFlags().StringVar(&p.configFile, "config", "", "settings `file` (default: config.yaml here, then in the user's config folder)")
+	root.PersistentFlags().StringVar(&p.configFile, "config", "",
+		"settings `file` (default: recorder/config.yaml in the user's config folder)")
 	for _, name := range []string{"db", "output", "cluster-name", "log-level", "log-format"} {
 		root.PersistentFlags().AddFlag(p.settingFlags.Lookup(name))
 	}
@@ -125,6 +127,7 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 		root.AddCommand(group.commands...)
 	}
 	root.AddCommand(p.demoCommand(), p.dbCommand(), p.rbacCommand(), p.versionCommand())
+	refuseRepeats(root)
 	return root
 }
 
@@ -169,6 +172,7 @@ func (p *program) setUp(cmd *cobra.Command) (err error) {
 	if p.log, err = newLogger(p.Err, p.settings); err != nil {
 		return err
 	}
+	p.command = cmd
 	cmd.SetContext(store.WithWaitNotice(cmd.Context(), waitNotice(p.log)))
 	return checkFormat(cmd, p.settings.Output)
 }

@@ -42,12 +42,15 @@ type Settings struct {
 	Waivers      []readiness.Waiver
 
 	DaemonSettings `mapstructure:",squash"`
+
+	// File is the settings file, if it set anything.
+	File string `mapstructure:"-"`
 }
 
 // newSettingFlags declares each setting once, with its default and its description.
 func newSettingFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("settings", pflag.ContinueOnError)
-	flags.String("db", "", "history `file`, or a daemon's URL to read from (default: one file per context)")
+	flags.String("db", "", "history `file`, or a daemon's URL to read from (default: one file for each cluster)")
 	flags.String("history-token", "", "token that guards a daemon's history")
 	flags.String("cluster-name", "", "`name` of the cluster in the output (default: the context's)")
 	flags.StringP("output", "o", "table", "`format`: table, json or yaml, and for some commands markdown, junit, sarif or html")
@@ -81,7 +84,8 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 	if err := v.BindPFlags(flags); err != nil {
 		return settings, err
 	}
-	if path, err = readConfig(v, cmp.Or(path, os.Getenv("RECORDER_CONFIG"))); err != nil {
+	path, err = readConfig(v, cmp.Or(path, os.Getenv("RECORDER_CONFIG")))
+	if err != nil {
 		return settings, fmt.Errorf("%s: %w; mend it, or choose another file with --config", path, err)
 	}
 	for _, key := range slices.Sorted(slices.Values(v.AllKeys())) {
@@ -96,6 +100,9 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 	})
 	if err != nil {
 		return settings, fmt.Errorf("bad setting: %w", cmp.Or(errors.Unwrap(err), err))
+	}
+	if hasConfig(v) {
+		settings.File = path
 	}
 	return settings, settings.validate(path)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,7 @@ func settingsIn(t *testing.T, text string) Settings {
 	if err != nil {
 		t.Fatal(err)
 	}
+	settings.File = ""
 	return settings
 }
 
@@ -78,5 +80,25 @@ func TestValuesThatLookLikeNumbersStayAsWritten(t *testing.T) {
 	got := settingsIn(t, "cluster-name: 1.30\nnamespace: [007, true]\nwaivers: [{id: 1234567890e1, reason: r, until: 2030-01-31}]\n")
 	if d := cmp.Diff([]string{"1.30", "007", "true", "1234567890e1"}, slices.Concat([]string{got.ClusterName}, got.Namespace, []string{got.Waivers[0].ID})); d != "" {
 		t.Error(d)
+	}
+}
+
+func TestASettingsFileOfAnotherSizeOrShapeIsRefused(t *testing.T) {
+	var keys strings.Builder
+	for i := range 20000 {
+		fmt.Fprintf(&keys, "k%d: v\n", i)
+	}
+	for want, text := range map[string]string{
+		"over 256 KiB":             strings.Repeat("# a comment\n", 50000),
+		"line 1: it has more keys": keys.String(),
+		"line 2: it has more keys": "\n" + strings.Repeat("{a: ", 5000) + strings.Repeat("}", 5000),
+	} {
+		path := filepath.Join(t.TempDir(), "config.yaml")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := loadSettings(newSettingFlags(), path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %.200v, want %q", err, want)
+		}
 	}
 }

@@ -79,7 +79,7 @@ func (p *program) recordCluster(ctx context.Context, history app.History, flags 
 }
 
 func (p *program) recordFiles(ctx context.Context, history app.History, flags snapshotFlags) (app.Recorded, error) {
-	if name, _ := p.contextName(); name != "" && p.settings.DB == "" {
+	if name, _, _ := p.currentContext(); name != "" && p.settings.DB == "" {
 		return app.Recorded{}, fmt.Errorf("files cannot go into the history of context %s; give them their own, as in --db crds.db", name)
 	}
 	observation, err := files.Observe(ctx, flags.from, p.In)
