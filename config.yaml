@@ -73,6 +73,9 @@ retention: 400d
 # Audit logs to follow: files, folders, or - for standard input.
 audit-log: []
 
+# The cluster to take from audit exports that hold several. Without it, a second cluster is refused.
+from-cluster: ""
+
 # The address at which API servers may post audit events. Empty means off.
 # It needs a certificate with its key, and a bearer token, a client CA or both.
 audit-webhook-listen: ""

@@ -60,28 +60,3 @@ func (c Coverage) Sufficient() bool { return c.State == Complete || c.State == S
 func Sufficient(sources []Coverage) bool {
 	return !slices.ContainsFunc(sources, func(c Coverage) bool { return !c.Sufficient() })
 }
-
-// AuditCoverage is the time that audit logs account for.
-type AuditCoverage struct {
-	// Logged is covered by any log.
-	Logged Periods `json:"logged,omitempty"`
-	// Reads is covered by logs that hold reads too.
-	Reads Periods `json:"reads,omitempty"`
-	// Damaged is covered by logs with more than a trace of broken lines.
-	Damaged Periods `json:"damaged,omitempty"`
-}
-
-// auditSlack is the longest silence between two logs that is taken for one unbroken log.
-const auditSlack = time.Hour
-
-// Merge adds the coverage of further logs. An undamaged log that spans a damaged period mends it.
-func (c *AuditCoverage) Merge(other AuditCoverage) {
-	if len(other.Damaged) == 0 {
-		c.Damaged = slices.DeleteFunc(slices.Clone(c.Damaged), func(damaged Period) bool {
-			return slices.ContainsFunc(other.Logged, func(p Period) bool { return p.Holds(damaged) })
-		})
-	}
-	c.Logged = c.Logged.With(auditSlack, other.Logged...)
-	c.Reads = c.Reads.With(auditSlack, other.Reads...)
-	c.Damaged = c.Damaged.With(0, other.Damaged...)
-}

@@ -9,6 +9,10 @@ import (
 type Evidence struct {
 	// Window is the period in which calls count.
 	Window Period
+	// AboutToday is set if the question is what fails already, and not what an upgrade will break.
+	AboutToday bool
+	// Scanned is when scans called the cluster, which a whole audit log of that time must show.
+	Scanned []time.Time
 	// Timeline is when the cluster was observed.
 	Timeline Timeline
 	// Surfaces are those that the cluster had during the window, oldest first.

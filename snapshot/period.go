@@ -17,6 +17,11 @@ func (p Period) IsZero() bool { return p.To.IsZero() }
 // Duration is the time from its start to its end.
 func (p Period) Duration() time.Duration { return p.To.Sub(p.From) }
 
+// Widened returns the period with a margin at each end.
+func (p Period) Widened(margin time.Duration) Period {
+	return Period{From: p.From.Add(-margin), To: p.To.Add(margin)}
+}
+
 // Join returns the shortest period that holds both.
 func (p Period) Join(other Period) Period {
 	if p.IsZero() {
@@ -114,4 +119,32 @@ func (ps Periods) Gaps() Periods {
 		gaps = append(gaps, Period{From: ps[i-1].To, To: ps[i].From})
 	}
 	return gaps
+}
+
+// Without returns the periods less the given ones, whose ends are left in. An instant takes nothing away.
+func (ps Periods) Without(taken ...Period) Periods {
+	if len(ps) == 0 {
+		return nil
+	}
+	cuts := slices.DeleteFunc(Periods(nil).With(0, taken...), func(cut Period) bool { return cut.Duration() == 0 })
+	var kept Periods
+	for _, period := range ps {
+		rest, cutToEnd := period, false
+		for _, cut := range cuts {
+			if !cut.Overlaps(rest) {
+				continue
+			}
+			if cut.From.After(rest.From) {
+				kept = append(kept, Period{From: rest.From, To: cut.From})
+			}
+			rest.From, cutToEnd = cut.To, !cut.To.Before(period.To)
+			if cutToEnd {
+				break
+			}
+		}
+		if !cutToEnd {
+			kept = append(kept, rest)
+		}
+	}
+	return kept
 }

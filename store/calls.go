@@ -26,11 +26,7 @@ func (r *Reader) segmentsSince(since time.Time) []segment {
 }
 
 func (r *Reader) auditCoverage() snapshot.AuditCoverage {
-	audit := r.head.Audit
-	audit.Logged = slices.Clone(audit.Logged)
-	audit.Reads = slices.Clone(audit.Reads)
-	audit.Damaged = slices.Clone(audit.Damaged)
-	return audit
+	return r.head.Audit.Since(time.Time{})
 }
 
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.

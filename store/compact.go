@@ -23,6 +23,9 @@ const (
 // AddTally merges calls and their coverage into the history. Adding the same
 // events again changes no answer. now is the wall clock, by which days are sealed.
 func (w *Writer) AddTally(tally *snapshot.Tally, now time.Time) error {
+	if err := w.head.Audit.Admit(tally.Coverage.Cluster); err != nil {
+		return err
+	}
 	if err := w.putDays(tally, now); err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ const defaultSettling = 6 * time.Hour
 type PruneOptions struct {
 	// Before is the earliest time about which answers must stay the same.
 	Before time.Time
+	// KeepCallsSince, if it is set and earlier than Before, takes the place of Before for calls.
+	KeepCallsSince time.Time
 	// CallsOnly drops old days of calls and nothing else. It works in place, so
 	// the space is reused and not returned.
 	CallsOnly bool
@@ -132,8 +134,15 @@ func (p *pruner) firstKept(timeline snapshot.Timeline) int {
 }
 
 // countDays counts the days that go whole.
+func (o PruneOptions) firstCallDay() int {
+	if !o.KeepCallsSince.IsZero() && o.KeepCallsSince.Before(o.Before) {
+		return snapshot.DayNumber(o.KeepCallsSince)
+	}
+	return snapshot.DayNumber(o.Before)
+}
+
 func (p *pruner) countDays(r *Reader) error {
-	days, first := map[int]bool{}, snapshot.DayNumber(p.Before)
+	days, first := map[int]bool{}, p.firstCallDay()
 	for _, s := range filter(r.head.Segments, func(s segment) bool { return s.First < first }) {
 		tally, err := r.merged([]segment{s}, segments.Selection{})
 		if err != nil {
@@ -152,7 +161,7 @@ func (p *pruner) countDays(r *Reader) error {
 // keepCalls gives w the calls of r from the day of Before on: all of that day, since a day's
 // calls are counted together. r may be w's own Reader.
 func (p *pruner) keepCalls(r *Reader, w *Writer) error {
-	first, inPlace := snapshot.DayNumber(p.Before), r == &w.Reader
+	first, inPlace := p.firstCallDay(), r == &w.Reader
 	for _, s := range slices.Clone(r.head.Segments) {
 		var err error
 		switch {
@@ -172,8 +181,7 @@ func (p *pruner) keepCalls(r *Reader, w *Writer) error {
 			return err
 		}
 	}
-	audit, start := &w.head.Audit, snapshot.Midnight(first)
-	audit.Logged, audit.Reads, audit.Damaged = audit.Logged.Since(start), audit.Reads.Since(start), audit.Damaged.Since(start)
+	w.head.Audit = w.head.Audit.Since(snapshot.Midnight(first))
 	return nil
 }
 

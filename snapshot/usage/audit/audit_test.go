@@ -19,24 +19,27 @@ func minutes(from, to int) snapshot.Period {
 	return snapshot.Period{From: listing(from).Received, To: listing(to).Received}
 }
 
-func TestEachInputCoversItsOwnPeriod(t *testing.T) {
+func TestEachInputCoversItsOwnLife(t *testing.T) {
 	write := listing(2000)
 	write.Verb = "delete"
+	alive := func(period snapshot.Period) string {
+		return render(t, audittest.Plain, slices.Collect(audittest.Hum(period))...)
+	}
 	inputs := func() []Input {
 		return []Input{
-			stream(render(t, audittest.Plain, listing(500), listing(0))),
-			stream(render(t, audittest.Plain, listing(1000), listing(1100)) + "a\nb\n"),
+			stream(alive(minutes(300, 500)) + alive(minutes(0, 100))),
+			stream(alive(minutes(1000, 1100)) + "a\nb\n"),
 			stream(render(t, audittest.Plain, write)),
 		}
 	}
 	wantEqual(t, "coverage", snapshot.AuditCoverage{
-		Logged:  snapshot.Periods{minutes(0, 500), minutes(1000, 1100), minutes(2000, 2000)},
-		Reads:   snapshot.Periods{minutes(0, 500), minutes(1000, 1100)},
+		Logged:  snapshot.Periods{minutes(0, 100), minutes(300, 500), minutes(1000, 1100), minutes(2000, 2000)},
+		Reads:   snapshot.Periods{minutes(0, 100), minutes(300, 500), minutes(1000, 1100)},
 		Damaged: snapshot.Periods{minutes(1000, 1100)},
 	}, run(Options{}, defaultLimits(), inputs()...).tally.Coverage)
 
 	stated := snapshot.Periods{threeDays}
-	wantEqual(t, "stated coverage", snapshot.AuditCoverage{Logged: stated, Reads: stated, Damaged: stated},
+	wantEqual(t, "stated coverage", snapshot.AuditCoverage{Logged: stated, Reads: stated, Vouched: stated, Damaged: stated},
 		run(Options{Covers: threeDays}, defaultLimits(), inputs()...).tally.Coverage)
 }
 
@@ -55,20 +58,29 @@ func TestLogsOfWritesAreKnownAsSuch(t *testing.T) {
 		e.Verb, e.Object.Name, e.Subresource = verb, "a", subresource
 		return e
 	}
+	gets := func(shape audittest.Shape) (log string) {
+		for _, resource := range []string{"pods", "nodes", "secrets"} {
+			get := with("get", "")
+			get.API.Resource = resource
+			log += render(t, shape, get)
+		}
+		return log
+	}
 	health := with("get", "")
 	health.API = snapshot.API{}
 	for name, log := range map[string]string{
 		"writes and watches":   render(t, audittest.Plain, with("patch", ""), with("watch", "")),
 		"an exec and a probe":  render(t, audittest.Plain, with("get", "exec"), health),
-		"GKE's activity log":   strings.ReplaceAll(render(t, audittest.GKELines, with("get", "")), "data_access", "activity"),
-		"AKS's admin category": strings.ReplaceAll(render(t, audittest.AKSEventHub, with("get", "")), "kube-audit", "kube-audit-admin"),
-		"AKS's admin table":    strings.ReplaceAll(render(t, audittest.AKSRows, with("get", "")), "AKSAudit", "AKSAuditAdmin"),
+		"GKE's activity log":   strings.ReplaceAll(gets(audittest.GKELines), "data_access", "activity"),
+		"AKS's admin category": strings.ReplaceAll(gets(audittest.AKSEventHub), "kube-audit", "kube-audit-admin"),
+		"AKS's admin table":    strings.ReplaceAll(gets(audittest.AKSRows), "AKSAudit", "AKSAuditAdmin"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := ingest(t, log)
 			wantEqual(t, "writes only", true, got.WritesOnly)
-			wantEqual(t, "coverage", snapshot.AuditCoverage{Logged: snapshot.Periods{minutes(1, 1)}}, got.tally.Coverage)
-			wantEqual(t, "writes only, with a get", false, ingest(t, log+render(t, audittest.Plain, with("get", ""))).WritesOnly)
+			wantEqual(t, "reads", nil, got.tally.Coverage.Reads)
+			wantEqual(t, "start", listing(1).Received, got.tally.Coverage.Logged.Span().From)
+			wantEqual(t, "writes only, with gets", false, ingest(t, log+gets(audittest.Plain)).WritesOnly)
 		})
 	}
 }
@@ -87,9 +99,8 @@ func TestAMixedExportIsRefusedUntilOneClusterIsChosen(t *testing.T) {
 				wantEqual(t, "error", error(&MixedError{[]string{prefix + "prod", prefix + "staging"}}), got.err)
 				wantEqual(t, "batches", 0, got.batches)
 			}
-			var untouched snapshot.Tally
-			if _, err := Parse([]byte(text), &untouched); err == nil || untouched.Len() > 0 {
-				t.Errorf("Parse kept %d rows, with error %v", untouched.Len(), err)
+			if got := parse(t, text); got.err == nil || got.batches > 0 {
+				t.Errorf("a piece gave %d batches, with error %v", got.batches, got.err)
 			}
 
 			want := ingest(t, render(t, shape, staging))
@@ -118,10 +129,11 @@ func TestBatchesAreBoundedAndTheLastHasTheCoverage(t *testing.T) {
 	limits := limits{chunk: 4 << 10, record: 1 << 20, batch: 100 << 10}
 	var batches []*snapshot.Tally
 	var progress int64
-	_, err := newReader(Options{
-		Progress: func(bytes int64) { progress += bytes },
-		Commit:   func(batch *snapshot.Tally) error { batches = append(batches, batch); return nil },
-	}, limits).readAll(t.Context(), []Input{stream(text)})
+	options := Options{Progress: func(bytes int64) { progress += bytes }}
+	_, err := readAll(options, limits, []Input{stream(text)}, func(batch *snapshot.Tally) error {
+		batches = append(batches, batch)
+		return nil
+	})
 	wantEqual(t, "error", nil, err)
 	wantEqual(t, "progress", int64(len(text)), progress)
 	if len(batches) < 3 {
@@ -144,7 +156,7 @@ func TestBatchesAreBoundedAndTheLastHasTheCoverage(t *testing.T) {
 
 func TestAFailedCommitIsReported(t *testing.T) {
 	full := errors.New("disk full")
-	_, err := Read(t.Context(), "log", strings.NewReader(render(t, audittest.Plain, listing(1))), Options{Commit: func(*snapshot.Tally) error { return full }})
+	_, err := ReadAll(t.Context(), []Input{stream(render(t, audittest.Plain, listing(1)))}, Options{}, func(*snapshot.Tally) error { return full })
 	wantEqual(t, "is the commit's error", true, errors.Is(err, full))
 }
 
@@ -156,7 +168,7 @@ func TestCancellingEndsAReadThatIsWaiting(t *testing.T) {
 		_, _ = io.WriteString(feed, "{}\n")
 		cancel()
 	}()
-	_, err := Read(ctx, "pipe", pipe, Options{})
+	_, err := ReadAll(ctx, []Input{{Name: "pipe", stream: pipe}}, Options{}, discard)
 	wantEqual(t, "is cancelled", true, errors.Is(err, context.Canceled))
 }
 
@@ -192,7 +204,7 @@ func TestFoldersPatternsAndStandardInput(t *testing.T) {
 			var got Summary
 			inputs, err := Find(strings.Fields(test.paths), strings.NewReader(log(3)))
 			if err == nil {
-				got, err = ReadAll(t.Context(), inputs, Options{})
+				got, err = ReadAll(t.Context(), inputs, Options{}, discard)
 			}
 			if (err != nil) != (test.err != "") || !strings.Contains(fmt.Sprint(err), test.err) {
 				t.Fatalf("got error %v, want %q", err, test.err)
@@ -207,18 +219,6 @@ func TestFoldersPatternsAndStandardInput(t *testing.T) {
 	}
 }
 
-func TestParsingAllocatesNothingPerEvent(t *testing.T) {
-	for _, shape := range audittest.Shapes() {
-		var w worker
-		text, tally := []byte(render(t, shape, sample(200)...)), &snapshot.Tally{}
-		wantEqual(t, "allocations for "+string(shape), 0, testing.AllocsPerRun(3, func() {
-			w.parse(text, position{}, true)
-			w.backlog.add(w.calls)
-			w.backlog.flush(tally)
-		}))
-	}
-}
-
 func BenchmarkRead(b *testing.B) {
 	for _, shape := range audittest.Shapes() {
 		b.Run(string(shape), func(b *testing.B) {
@@ -226,7 +226,7 @@ func BenchmarkRead(b *testing.B) {
 			wantEqual(b, "error", nil, audittest.Generate(&text, shape, 1, threeDays, 50<<20))
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				_, err := Read(b.Context(), "log", strings.NewReader(text.String()), Options{})
+				_, err := ReadAll(b.Context(), []Input{stream(text.String())}, Options{}, discard)
 				wantEqual(b, "error", nil, err)
 			}
 		})
@@ -234,12 +234,10 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func BenchmarkParseEventList(b *testing.B) {
-	list := []byte(render(b, audittest.EventList, sample(200)[:400]...))
+	list := render(b, audittest.EventList, sample(200)[:400]...)
 	b.SetBytes(int64(len(list)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Parse(list, &snapshot.Tally{}); err != nil {
-			b.Fatal(err)
-		}
+		wantEqual(b, "events", 400, parse(b, list).Events)
 	}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"strings"
 	"time"
 
 	"recorder/snapshot"
@@ -15,8 +16,8 @@ type backlog struct {
 	// waiting are the rows that have hits.
 	waiting []*row
 
-	// rows and names turn bytes into names once, not for each event.
-	rows  map[string]*row
+	// rows and names copy and clean each name once, not for each event.
+	rows  map[rowKey]*row
 	names map[string]string
 	// indexSize is roughly the memory that they take, and newSize the part added since the last flush.
 	indexSize, newSize int
@@ -25,7 +26,7 @@ type backlog struct {
 // hit is a call that no longer points into its chunk.
 type hit struct {
 	row        *row
-	micros     int64
+	received   time.Time
 	id         snapshot.RequestID
 	verb       snapshot.Verbs
 	outcome    snapshot.Outcomes
@@ -48,21 +49,18 @@ type row struct {
 	calls *snapshot.Calls
 }
 
-func (b *backlog) add(calls []call) {
-	for i := range calls {
-		c := &calls[i]
-		if len(c.row) == 0 || i+1 < len(calls) && calls[i+1].absorb(c) {
-			continue
-		}
-		row := b.row(c.row)
-		if !row.waiting {
-			row.waiting, b.waiting = true, append(b.waiting, row)
-		}
-		if c.onObject && (c.deprecated || !row.lasting) {
-			b.touches = append(b.touches, touch{snapshot.ObjectName{Namespace: b.name(c.namespace), Name: b.name(c.name)}, len(b.hits)})
-		}
-		b.hits = append(b.hits, hit{row, c.micros, c.id, c.verb, c.outcome, c.deprecated})
+// add returns the row that the call will be counted in.
+func (b *backlog) add(c *call) *row {
+	row := b.row(c.rowKey)
+	if !row.waiting {
+		row.waiting, b.waiting = true, append(b.waiting, row)
 	}
+	if c.onObject && (c.deprecated || !row.lasting) {
+		object := snapshot.ObjectName{Namespace: b.name(c.object.Namespace), Name: b.name(c.object.Name)}
+		b.touches = append(b.touches, touch{object, len(b.hits)})
+	}
+	b.hits = append(b.hits, hit{row, c.received, c.id, c.verb, c.outcome, c.deprecated})
+	return row
 }
 
 // flush counts the calls in a tally.
@@ -71,14 +69,14 @@ func (b *backlog) flush(into *snapshot.Tally) {
 		row.calls = into.Of(row.build, row.api)
 	}
 	for _, h := range b.hits {
-		h.row.calls.Add(h.id, time.UnixMicro(h.micros).UTC(), h.verb, h.outcome)
+		h.row.calls.Add(h.id, h.received, h.verb, h.outcome)
 		if h.deprecated {
 			h.row.calls.Deprecated = true
 		}
 	}
 	for _, t := range b.touches {
 		h := &b.hits[t.hit]
-		h.row.calls.Touch(snapshot.Touch{ObjectName: t.ObjectName, Verbs: h.verb, Last: time.UnixMicro(h.micros).UTC()})
+		h.row.calls.Touch(snapshot.Touch{ObjectName: t.ObjectName, Verbs: h.verb, Last: h.received})
 	}
 	for _, row := range b.waiting {
 		row.calls, row.waiting = nil, false
@@ -86,44 +84,41 @@ func (b *backlog) flush(into *snapshot.Tally) {
 	b.hits, b.touches, b.waiting, b.newSize = b.hits[:0], b.touches[:0], b.waiting[:0], 0
 }
 
-func (b *backlog) row(key []byte) *row {
-	if known := b.rows[string(key)]; known != nil {
+func (b *backlog) row(key rowKey) *row {
+	if known := b.rows[key]; known != nil {
 		return known
 	}
 	if b.rows == nil {
-		b.rows, b.names = map[string]*row{}, map[string]string{}
-	}
-	rest := key
-	next := func() string {
-		var name []byte
-		name, rest = unpack(rest)
-		return b.name(name)
+		b.rows, b.names = map[rowKey]*row{}, map[string]string{}
 	}
 	added := &row{
-		build: snapshot.Build{User: collapse(next()), UserAgent: next()},
-		api:   snapshot.API{Group: next(), Version: next(), Resource: next()},
+		build: snapshot.Build{User: foldUser(b.name(key.build.User)), UserAgent: foldAgent(b.name(key.build.UserAgent))},
+		api:   snapshot.API{Group: b.name(key.api.Group), Version: b.name(key.api.Version), Resource: b.name(key.api.Resource)},
 	}
 	added.lasting = snapshot.IsGA(added.api.Version) && lifecycle.HasGroup(added.api.Group)
-	b.rows[string(key)] = added
-	const rowSize = 96
-	b.grow(rowSize + len(key))
+	const rowSize = 160
+	b.grow(rowSize)
+	for _, text := range []*string{&key.build.User, &key.build.UserAgent, &key.api.Group, &key.api.Version, &key.api.Resource} {
+		*text = strings.Clone(*text)
+		b.grow(len(*text))
+	}
+	b.rows[key] = added
 	return added
 }
 
-func (b *backlog) name(raw []byte) string {
-	raw = bounded(raw)
-	name, found := b.names[string(raw)]
+func (b *backlog) name(raw string) string {
+	name, found := b.names[raw]
 	if !found {
-		key := string(raw)
-		name = clean(key)
-		b.names[key] = name
-		b.grow(len(key))
+		raw = strings.Clone(raw)
+		name = clean(raw)
+		b.names[raw] = name
+		const entrySize = 80
+		b.grow(entrySize + len(raw))
 	}
 	return name
 }
 
-// grow notes a new entry of rows or names.
-func (b *backlog) grow(content int) {
-	const entrySize = 80
-	b.indexSize, b.newSize = b.indexSize+entrySize+content, b.newSize+entrySize+content
+func (b *backlog) grow(size int) {
+	b.indexSize += size
+	b.newSize += size
 }

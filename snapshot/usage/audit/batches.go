@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"recorder/snapshot"
@@ -11,6 +12,7 @@ import (
 type batches struct {
 	mutex sync.Mutex
 	limit int
+	// tally is nil once the batches are discarded.
 	tally *snapshot.Tally
 	// size is the most that the tally can have grown to since it was last measured, and names what its text takes.
 	size, names int
@@ -18,19 +20,22 @@ type batches struct {
 }
 
 // take empties a backlog, and spools the tally when it is full.
-func (b *batches) take(ctx context.Context, from *backlog) error {
+func (b *batches) take(from *backlog) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if err := ctx.Err(); err != nil { // a worker that was left behind must not start a spool
-		return err
+	if b.tally == nil { // a worker that was left behind must not start a spool
+		return os.ErrClosed
 	}
 	// Measuring walks the whole tally, so it waits until that could be full.
 	const mostPerHit, mostPerRow = 256, 900
-	b.size, b.names = b.size+mostPerHit*len(from.hits)+mostPerRow*len(from.waiting), b.names+from.newSize
-	if from.flush(b.tally); b.size+b.names < b.limit {
+	b.size += mostPerHit*len(from.hits) + mostPerRow*len(from.waiting)
+	b.names += from.newSize
+	from.flush(b.tally)
+	if b.size+b.names < b.limit {
 		return nil
 	}
-	if b.size = b.tally.Size(); b.size+b.names < b.limit*3/4 {
+	b.size = b.tally.Size()
+	if b.size+b.names < b.limit*3/4 {
 		return nil
 	}
 	return b.spool.add(b.next())
@@ -43,14 +48,28 @@ func (b *batches) next() *snapshot.Tally {
 	return full
 }
 
-// commit passes on every batch, the last with the coverage.
-func (b *batches) commit(ctx context.Context, coverage snapshot.AuditCoverage, commit func(*snapshot.Tally) error) error {
-	b.tally.Coverage = coverage
-	return b.spool.replay(ctx, b.next(), commit)
+// commit passes on every batch. Each names the cluster, and the last has the coverage.
+func (b *batches) commit(ctx context.Context, coverage snapshot.AuditCoverage, keep func(*snapshot.Tally) error) error {
+	if b.spool.file == nil {
+		b.tally.Coverage = coverage
+		return keep(b.next())
+	}
+	// The last waits on disk like the others, so that one batch at a time is in memory.
+	if err := b.spool.add(b.next()); err != nil {
+		return err
+	}
+	return b.spool.replay(ctx, func(tally *snapshot.Tally, last bool) error {
+		tally.Coverage.Cluster = coverage.Cluster
+		if last {
+			tally.Coverage = coverage
+		}
+		return keep(tally)
+	})
 }
 
 func (b *batches) discard() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	b.tally = nil
 	b.spool.discard()
 }

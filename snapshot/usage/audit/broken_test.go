@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"recorder/snapshot"
 	"recorder/snapshot/usage/audit/audittest"
+	"recorder/snapshot/usage/audit/frame"
 )
 
 func TestALineCutAnywhereIsBrokenAndItsNeighboursAreKept(t *testing.T) {
@@ -24,9 +24,9 @@ func TestALineCutAnywhereIsBrokenAndItsNeighboursAreKept(t *testing.T) {
 				parts = append(parts, whole[cut:])
 			}
 			for _, part := range parts {
-				got, err := Parse([]byte(before+"\n"+part+"\n"+after+"\n"), &snapshot.Tally{})
-				if err != nil || got.Events != 2 || got.Broken != 1 || got.FirstBroken[0].Line != 2 {
-					t.Fatalf("%s line %q: got %+v, %v", shape, part, got, err)
+				got := parse(t, before+"\n"+part+"\n"+after+"\n")
+				if got.err != nil || got.Events != 2 || got.Broken != 1 || got.FirstBroken[0].Line != 2 {
+					t.Fatalf("%s line %q: got %+v, %v", shape, part, got.Summary, got.err)
 				}
 			}
 		}
@@ -47,30 +47,30 @@ func TestBrokenRecords(t *testing.T) {
 	for _, test := range []struct {
 		name, log    string
 		events, line int
-		why          fault
+		why          frame.Fault
 		damaged      bool
 	}{
-		{"half a last line is a trace", line + half(line), 1, 2, cutOff, false},
-		{"two broken lines in three are more", line + "junk\n" + half(line), 1, 2, notEvent, true},
-		{"a few in thousands are a trace", strings.Repeat(line, 2000) + "a\nb\nc\n", 2000, 2001, notEvent, false},
-		{"a line that runs into the next", line + half(line) + line + line, 2, 2, notJSON, false},
-		{"zeros left by a crash", line + "\x00\x00\x00" + line + line, 2, 2, notEvent, false},
+		{"half a last line is a trace", line + half(line), 1, 2, frame.CutOff, false},
+		{"two broken lines in three are more", line + "junk\n" + half(line), 1, 2, frame.NotEvent, true},
+		{"a few in thousands are a trace", strings.Repeat(line, 2000) + "a\nb\nc\n", 2000, 2001, frame.NotEvent, false},
+		{"a line that runs into the next", line + half(line) + line + line, 2, 2, frame.NotJSON, false},
+		{"zeros left by a crash", line + "\x00\x00\x00" + line + line, 2, 2, frame.NotEvent, false},
 		{"a time that is none", spoil(audittest.Plain, "2026-03-01T", "yesterday"), 2, 2, noTime, false},
 		{"the zero time", spoil(audittest.Plain, "2026-03-01T00:02", "0001-01-01T00:00"), 2, 2, noTime, false},
 		{"a time far ahead", spoil(audittest.Plain, "2026-03-01T", "9026-03-01T"), 2, 2, noTime, false},
 		{"no verb", spoil(audittest.Plain, `"verb"`, `"noun"`), 2, 2, noVerb, false},
-		{"a body nested too deeply", spoil(audittest.Plain, `"verb"`, `"requestObject":`+strings.Repeat("[", 5000)), 2, 2, tooDeep, false},
-		{"a message that CloudWatch cut", spoil(audittest.EKSQuery, `edit\\\"\"}}"`, `[Truncated...]"`), 2, 10, cutOff, false},
-		{"a broken message in a delivery", spoil(audittest.EKSFirehose, `\"verb\":`, `\"verb\"`), 2, 1, notJSON, false},
-		{"a broken column", spoil(audittest.AKSStringRows, `\"resource\":`, `\"resource\"`), 2, 20, notJSON, false},
-		{"a broken record among pretty ones", spoil(audittest.Pretty, `"verb":`, `"verb"`), 2, lines + 1, notJSON, false},
-		{"a pretty record cut short", pretty + half(pretty) + "\n" + pretty, 2, lines + 1, notJSON, false},
-		{"a broken row in a pretty array", spoil(audittest.AKSRows, `"Verb":`, `"Verb"`), 2, 38, notJSON, false},
-		{"a broken record takes the rest of a one-line array", spoil(audittest.Array, `"verb":`, `"verb"`), 1, 1, notJSON, true},
-		{"an array cut inside a record", half(render(t, audittest.Array, events...)), 1, 1, cutOff, true},
-		{"an array cut between records", strings.TrimSuffix(render(t, audittest.Array, events...), "]"), 3, 1, unclosed, true},
-		{"a cut list followed by a whole one", half(render(t, audittest.EventList, events...)) + "\n" + render(t, audittest.EventList, events...), 4, 1, cutOff, true},
-		{"a broken delivery takes its events with it", line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...), 1, 2, notJSON, true},
+		{"a body nested too deeply", spoil(audittest.Plain, `"verb"`, `"requestObject":`+strings.Repeat("[", 50000)), 2, 2, frame.NotJSON, false},
+		{"a message cut before its caller", spoil(audittest.EKSQuery, `\"verb\":`, `[Truncated...]", "rest": "`), 2, 10, frame.CutOff, false},
+		{"a broken message in a delivery", spoil(audittest.EKSFirehose, `\"verb\":`, `\"verb\"`), 2, 1, frame.NotJSON, false},
+		{"a broken column", spoil(audittest.AKSStringRows, `\"resource\":`, `\"resource\"`), 2, 20, frame.NotJSON, false},
+		{"a broken record among pretty ones", spoil(audittest.Pretty, `"verb":`, `"verb"`), 2, lines + 1, frame.NotJSON, false},
+		{"a pretty record cut short", pretty + half(pretty) + "\n" + pretty, 2, lines + 1, frame.NotJSON, false},
+		{"a broken row in a pretty array", spoil(audittest.AKSRows, `"Verb":`, `"Verb"`), 2, 38, frame.NotJSON, false},
+		{"a broken record takes the rest of a one-line array", spoil(audittest.Array, `"verb":`, `"verb"`), 1, 1, frame.NotJSON, true},
+		{"an array cut inside a record", half(render(t, audittest.Array, events...)), 1, 1, frame.CutOff, true},
+		{"an array cut between records", strings.TrimSuffix(render(t, audittest.Array, events...), "]"), 3, 1, frame.Unclosed, true},
+		{"a cut list followed by a whole one", half(render(t, audittest.EventList, events...)) + "\n" + render(t, audittest.EventList, events...), 4, 1, frame.CutOff, true},
+		{"a broken delivery takes its events with it", line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...), 1, 2, frame.NotJSON, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for _, limits := range []limits{defaultLimits(), tiny()} {

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"slices"
@@ -99,10 +98,21 @@ func TestWhatMakesARequestDistinct(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
+	const role = "arn:aws:sts::111122223333:assumed-role/job-2/"
 	for _, test := range []struct{ name, json, want string }{
 		{"nodes collapse", "system:node:ip-10-0-0-1.ec2.internal", "system:node:*"},
 		{"bootstrap tokens collapse", "system:bootstrap:abcdef", "system:bootstrap:*"},
 		{"instances collapse", "arn:aws:sts::1:assumed-role/ci/i-0123456789abcdef0", "arn:aws:sts::1:assumed-role/ci/i-*"},
+		{"an SDK's sessions collapse", role + "botocore-session-1790000001", role + "botocore-session-*"},
+		{"so do those that are a time", role + "1790000001123456789", role + "*"},
+		{"or hold a UUID", role + "AWSCodeBuild-0b7e3c1a-52d4-4f6e-9a10-3c2b1d4e5f60", role + "AWSCodeBuild-*"},
+		{"or a task's ID", role + "3f2a9c0d8b7e4f61a5c4d3e2f1b0a998", role + "*"},
+		{"or a run's number", role + "deploy-17", role + "deploy-*"},
+		{"a session under a mapped name does too", "ci:aws-go-sdk-1790000001123", "ci:aws-go-sdk-*"},
+		{"a person's session does not", role + "kim.1984@example.com", role + "kim.1984@example.com"},
+		{"host names collapse", "agent:ip-10-0-3-17.eu-west-1.compute.internal", "agent:ip-*"},
+		{"OpenShift's per-node users do", "system:ovn-node:worker-3", "system:ovn-node:*"},
+		{"service accounts never do", "system:serviceaccount:a:ip-1-2-3-4", "system:serviceaccount:a:ip-1-2-3-4"},
 		{"other sessions do not", "arn:aws:sts::1:assumed-role/ci/i-deploy-things", "arn:aws:sts::1:assumed-role/ci/i-deploy-things"},
 		{"a name that only starts like a node's does not", "system:node-problem-detector", "system:node-problem-detector"},
 		{"escapes are undone", `\u904b\ud83d\ude80\/\\`, `運🚀/\`},
@@ -151,8 +161,31 @@ func TestGKEResourceNames(t *testing.T) {
 		"policy/v1beta1/podsecuritypolicies/restricted":  "policy/v1beta1/podsecuritypolicies//restricted/",
 		"batch/v1beta1/namespaces/namespaces/cronjobs/a": "batch/v1beta1/cronjobs/namespaces/a/",
 	} {
-		var e event
-		e.setResourceName([]byte(path))
-		wantEqual(t, path, want, string(bytes.Join([][]byte{e.group, e.version, e.resource, e.namespace, e.name, e.subresource}, []byte("/"))))
+		ref := parseResourceName(path)
+		wantEqual(t, path, want, strings.Join([]string{ref.Group, ref.Version, ref.Resource, ref.Namespace, ref.Name, ref.Subresource}, "/"))
+	}
+}
+
+func TestAGKECallerMayHaveOnlyASubject(t *testing.T) {
+	const federated = "principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/kim"
+	for members, want := range map[string]string{
+		`"principalSubject":"` + federated + `"`:                      federated,
+		`"principalSubject":"serviceAccount:ci@example.com"`:          "ci@example.com",
+		`"principalEmail":"a@example.com","principalSubject":"other"`: "a@example.com",
+	} {
+		entry := strings.Replace(render(t, audittest.GKELines, listing(1)), `"principalEmail":"ops"`, members, 1)
+		wantEqual(t, members, want, ingest(t, entry).tally.Rows()[0].Build.User)
+	}
+}
+
+func TestTheHostInAnAgentOfK3sIsFolded(t *testing.T) {
+	for agent, want := range map[string]string{
+		"deploy@node-1/v1.30.2+k3s1 (linux/amd64) k3s/aa4794b3":          "deploy@*/v1.30.2+k3s1 (linux/amd64) k3s/aa4794b3",
+		"rke2-supervisor@a.b/v1.30.2+rke2r1 (linux/arm64) rke2/f01072ab": "rke2-supervisor@*/v1.30.2+rke2r1 (linux/arm64) rke2/f01072ab",
+		"tool@1.2.3/node": "tool@1.2.3/node",
+	} {
+		event := listing(1)
+		event.Build.UserAgent = agent
+		wantEqual(t, agent, want, ingest(t, render(t, audittest.Plain, event)).tally.Rows()[0].Build.UserAgent)
 	}
 }

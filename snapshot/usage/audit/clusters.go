@@ -17,7 +17,17 @@ type MixedError struct {
 }
 
 func (e *MixedError) Error() string {
-	return fmt.Sprintf("the logs come from more than one cluster: %q; choose one with --from-cluster", e.Clusters)
+	return fmt.Sprintf("the logs come from more than one cluster: %q", e.Clusters)
+}
+
+// UnknownClusterError says that the chosen cluster is none of those in the logs.
+type UnknownClusterError struct {
+	Chosen   string
+	Clusters []string
+}
+
+func (e *UnknownClusterError) Error() string {
+	return fmt.Sprintf("no audit event is from cluster %q, only from %q", e.Chosen, e.Clusters)
 }
 
 // clusters decides which events belong to the wanted cluster. Those that name none always do.
@@ -29,13 +39,13 @@ type clusters struct {
 	lastChosen bool
 }
 
-func (c *clusters) admit(spelling []byte) bool {
-	if len(spelling) == 0 {
+func (c *clusters) admit(spelling string) bool {
+	if spelling == "" {
 		return true
 	}
-	if string(spelling) != c.last {
-		c.last = string(spelling)
-		name := clusterName(clean(string(bounded(spelling))))
+	if spelling != c.last {
+		c.last = strings.Clone(spelling)
+		name := clusterName(clean(c.last))
 		c.lastChosen = c.wanted == "" || strings.HasSuffix("/"+name, "/"+clusterName(c.wanted))
 		if c.lastChosen {
 			c.chosen = remember(c.chosen, name)
@@ -56,13 +66,22 @@ func remember(names map[string]bool, name string) map[string]bool {
 	return names
 }
 
-// check returns an error unless the admitted events are of one cluster.
-func (c *clusters) check() error {
-	switch {
-	case len(c.chosen) > 1:
-		return &MixedError{Clusters: slices.Sorted(maps.Keys(c.chosen))}
-	case len(c.chosen) == 0 && len(c.others) > 0:
-		return fmt.Errorf("no audit event is from cluster %q; give --from-cluster one of %q", c.wanted, slices.Sorted(maps.Keys(c.others)))
+// only returns the cluster of the admitted events, which is empty if they name none.
+func (c *clusters) only() (string, error) {
+	switch names := slices.Sorted(maps.Keys(c.chosen)); len(names) {
+	case 0:
+		return "", nil
+	case 1:
+		return names[0], nil
+	default:
+		return "", &MixedError{Clusters: names}
+	}
+}
+
+// unknown returns an error if the events name clusters, and never the wanted one.
+func (c *clusters) unknown() error {
+	if len(c.chosen) == 0 && len(c.others) > 0 {
+		return &UnknownClusterError{Chosen: c.wanted, Clusters: slices.Sorted(maps.Keys(c.others))}
 	}
 	return nil
 }

@@ -1,8 +1,8 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"recorder/snapshot"
@@ -10,39 +10,102 @@ import (
 
 // The remedies for a log that falls short.
 const (
-	FeedWholeCopy snapshot.Remedy = "feed-whole-copy"
-	FeedOlderLogs snapshot.Remedy = "feed-older-logs"
-	LogReads      snapshot.Remedy = "log-reads"
+	FeedWholeCopy   snapshot.Remedy = "feed-whole-copy"
+	FeedOlderLogs   snapshot.Remedy = "feed-older-logs"
+	FeedMissingLogs snapshot.Remedy = "feed-missing-logs"
+	FeedEveryServer snapshot.Remedy = "feed-every-server"
+	WidenWindow     snapshot.Remedy = "widen-window"
+	LogReads        snapshot.Remedy = "log-reads"
 )
-
-// leastAudit is long enough to have seen weekly jobs.
-const leastAudit = 7 * 24 * time.Hour
 
 // Cover says how far the logs in the evidence account for its window.
 func Cover(evidence *snapshot.Evidence) snapshot.Coverage {
 	if evidence.Tally == nil || len(evidence.Tally.Coverage.Logged) == 0 {
 		return snapshot.NotRecorded(snapshot.SourceAudit)
 	}
-	window, audit := evidence.Window, evidence.Tally.Coverage
-	logged, reads := audit.Logged.Since(window.From), audit.Reads.Since(window.From)
-	span := cmp.Or(logged.Span(), audit.Logged.Span())
-	coverage := snapshot.Coverage{State: snapshot.Partial, From: span.From, To: span.To}
-	// The time since the newest event is judged by MaxAge, so as much before the window may make up for it.
-	start := window.From.Add(-min(max(window.To.Sub(span.To), 0), snapshot.MaxAge))
-	need := min(leastAudit, window.To.Sub(window.From))
-	suffices := func(periods snapshot.Periods) bool { return periods.Since(start).Duration() >= need-need/100 }
-	switch {
-	case len(logged) == 0:
-		coverage.State, coverage.Detail, coverage.Remedy = snapshot.Stale, "ends before the window", snapshot.ReadAgain
-	case len(audit.Damaged.Since(window.From)) > 0:
-		coverage.Detail, coverage.Remedy = "a log had more than a trace of broken lines", FeedWholeCopy
-	case len(reads) == 0 || suffices(audit.Logged) && !suffices(audit.Reads):
-		coverage.Detail, coverage.Remedy = "holds writes only, so readers are unseen", LogReads
-	case !suffices(audit.Reads):
-		coverage.Detail = fmt.Sprintf("spans %s of the %s needed", snapshot.Span(reads.Duration()), snapshot.Span(need))
-		coverage.Remedy = FeedOlderLogs
-	default:
-		coverage.State, coverage.Detail = snapshot.Complete, snapshot.Span(reads.Duration())+" of reads and writes"
+	window, logs := evidence.Window, evidence.Tally.Coverage
+	alive := snapshot.ContinuityOf(logs.Logged.Without(logs.Missed...), window)
+	watched := snapshot.ContinuityOf(logs.Watched(), window)
+	suffices := snapshot.Continuity.Complete
+	if evidence.AboutToday {
+		suffices = snapshot.Continuity.ShowsToday
 	}
-	return coverage
+
+	span := alive.Covered.Span()
+	c := snapshot.Coverage{State: snapshot.Partial, From: span.From, To: span.To}
+	switch unlogged := unloggedScan(evidence); {
+	case len(alive.Covered) == 0:
+		span = logs.Logged.Span()
+		c.From, c.To, c.State, c.Detail, c.Remedy = span.From, span.To, snapshot.Stale, "ends before the window", snapshot.ReadAgain
+	case alive.Stale:
+		c.State, c.Detail, c.Remedy = snapshot.Stale, snapshot.Span(window.To.Sub(span.To))+" old", snapshot.ReadAgain
+	case len(logs.Damaged.Since(window.From)) > 0:
+		c.Detail, c.Remedy = "a log had more than a trace of broken lines", FeedWholeCopy
+	case !unlogged.IsZero():
+		c.Detail = fmt.Sprintf("lacks the calls of the scan at %s UTC, so it is not this cluster's whole log",
+			unlogged.UTC().Format("2006-01-02 15:04"))
+		c.Remedy = FeedEveryServer
+	case suffices(watched):
+		c.State, c.Detail = snapshot.Complete, snapshot.Span(watched.Covered.Duration())+" of reads and writes"
+	case !evidence.AboutToday && span.To.Sub(window.From) < snapshot.Week && window.Duration() < snapshot.Week+snapshot.MaxAge:
+		c.Detail, c.Remedy = "a window of "+snapshot.Span(window.Duration())+" would miss a weekly job", WidenWindow
+	case suffices(alive):
+		c.Detail, c.Remedy = "holds writes only, or the reads of just one or two resources, so readers are unseen", LogReads
+	case len(alive.Holes) > 0:
+		c.Detail, c.Remedy = alive.Shortfall(), FeedMissingLogs
+	default:
+		c.Detail, c.Remedy = alive.Shortfall(), FeedOlderLogs
+	}
+
+	holes := alive.NameHoles()
+	if c.State == snapshot.Complete {
+		holes = watched.NameHoles()
+	}
+	if holes != "" {
+		c.Detail += "; " + holes
+	}
+	return c
+}
+
+// ScanTimes returns when the API server answered the calls that made some records, for Evidence.Scanned.
+func ScanTimes(records snapshot.Records) (times []time.Time) {
+	for _, source := range []snapshot.Source{snapshot.SourceObjects, snapshot.SourceHelm, snapshot.SourceMetrics} {
+		if record, found := records.Of(source); found && record.Coverage.State != snapshot.Skipped {
+			times = append(times, record.Coverage.To)
+		}
+	}
+	return times
+}
+
+// unloggedScan returns the time of the newest scan that the logs should show, if they do not. Only the
+// newest counts, so that a mended audit policy clears the gap with the next scan.
+func unloggedScan(evidence *snapshot.Evidence) time.Time {
+	logs := evidence.Tally.Coverage
+	unfiltered := logs.Watched().Without(slices.Concat(logs.Vouched, logs.Damaged)...).Within(evidence.Window)
+	var newest time.Time
+	for _, scanned := range evidence.Scanned {
+		if scanned.After(newest) && len(unfiltered.Within(snapshot.Period{From: scanned, To: scanned})) > 0 {
+			newest = scanned
+		}
+	}
+	// The margin allows for two clocks, and for API servers that send their events late.
+	if newest.IsZero() || showsOwnCall(evidence.Tally, snapshot.Period{From: newest, To: newest}.Widened(snapshot.LongestSilence)) {
+		return time.Time{}
+	}
+	return newest
+}
+
+func showsOwnCall(tally *snapshot.Tally, around snapshot.Period) bool {
+	for calls := range tally.All() {
+		if calls.Build.Client().Agent != snapshot.OwnAgent {
+			continue
+		}
+		for i := range calls.Days {
+			day := &calls.Days[i]
+			if day.Overlaps(around) && (!day.Timed() || slices.ContainsFunc(day.Active(), around.Overlaps)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -2,13 +2,12 @@
 // resource, and when.
 //
 // It reads what kube-apiserver writes and what EKS, GKE, AKS and OpenShift export,
-// and tells them apart by their content. The bytes pass through these steps:
+// and tells them apart by their content. However the bytes arrive, they take one way:
 //
-//	open     undo gzip and byte-order marks
-//	source   cut the text into chunks that can be parsed in parallel
-//	parser   find the records in a chunk, and the event in each
-//	batch    count the events in a snapshot.Tally
-//	spool    hold full batches back until every input has proved sound
+//	frame    unpack the text, and find the records in it
+//	decoder  turn each record into events, and each event into a call
+//	Reading  count the calls in batches, and hold them back until all input has proved sound
+//	Intake   refuse a second cluster, and say what time each Log accounts for
 //
 // Request and response bodies are checked for syntax and never kept or quoted.
 package audit

@@ -11,6 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// ErrNoMatch is the cause of an error about a path that leads to nothing.
+var ErrNoMatch = errors.New("matches no file")
+
 // Input is a file or stream that may hold an audit log.
 type Input struct {
 	// Name is a file's path, or what to call a stream.
@@ -34,7 +37,7 @@ func Find(paths []string, stdin io.Reader) ([]Input, error) {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s matches no file; give an audit log, a folder of them, or - for standard input", path)
+			return nil, fmt.Errorf("%s %w", path, ErrNoMatch)
 		}
 		for _, input := range found {
 			name := filepath.Clean(input.Name)

@@ -1,135 +1,109 @@
 package audit
 
 import (
-	"bytes"
+	"cmp"
 	"net/http"
+	"path"
+	"strings"
+
+	json "github.com/goccy/go-json"
 )
 
 // gkeEntry is what a Cloud Logging entry says in its own terms.
 type gkeEntry struct {
-	service, method, resourceName, timestamp []byte
-	operation, insertID                      []byte
-	first, last, hasStatus                   bool
-	status                                   int
+	Payload   *gkePayload `json:"protoPayload"`
+	InsertID  string      `json:"insertId"`
+	LogName   string      `json:"logName"`
+	Labels    annotations `json:"labels"`
+	Operation struct {
+		ID    string `json:"id"`
+		First bool   `json:"first"`
+		Last  bool   `json:"last"`
+	} `json:"operation"`
+	Resource struct {
+		Labels struct {
+			Project  string `json:"project_id"`
+			Location string `json:"location"`
+			Cluster  string `json:"cluster_name"`
+		} `json:"labels"`
+	} `json:"resource"`
 }
 
-func (p *parser) gkeMember(key []byte, e *event) bool {
-	switch string(key) {
-	case "protoPayload":
-		p.gkePayload(e)
-	case "timestamp":
-		e.gke.timestamp = p.text()
-	case "insertId":
-		e.gke.insertID = p.text()
-	case "logName":
-		e.writeLog = bytes.HasSuffix(p.text(), []byte("activity"))
-	case "labels":
-		p.object(e, (*parser).annotation)
-	case "operation":
-		p.gkeOperation(e)
-	case "resource":
-		for key := range p.members() {
-			if string(key) == "labels" {
-				p.gkeCluster(e)
-			} else {
-				p.skip()
-			}
-		}
-	default:
-		return false
-	}
-	return true
+type gkePayload struct {
+	Service      string    `json:"serviceName"`
+	Method       string    `json:"methodName"`
+	ResourceName string    `json:"resourceName"`
+	Caller       gkeCaller `json:"authenticationInfo"`
+	Request      struct {
+		UserAgent string `json:"callerSuppliedUserAgent"`
+	} `json:"requestMetadata"`
+	Status *status `json:"status"`
 }
 
-func (p *parser) gkePayload(e *event) {
-	e.shape = gkeShape
-	for key := range p.members() {
-		switch string(key) {
-		case "serviceName":
-			e.gke.service = p.text()
-		case "methodName":
-			e.gke.method = p.text()
-		case "resourceName":
-			e.gke.resourceName = p.text()
-		case "authenticationInfo":
-			e.user = p.field("principalEmail")
-		case "requestMetadata":
-			e.agent = p.field("callerSuppliedUserAgent")
-		case "status":
-			e.gke.hasStatus, e.gke.status = true, integer(p.field("code"))
-		default:
-			p.skip()
-		}
-	}
+// gkeCaller has only a subject if it is a federated identity.
+type gkeCaller struct {
+	Email   string `json:"principalEmail"`
+	Subject string `json:"principalSubject"`
 }
 
-func (p *parser) gkeOperation(e *event) {
-	for key := range p.members() {
-		switch text := p.text(); string(key) {
-		case "id":
-			e.gke.operation = text
-		case "first":
-			e.gke.first = string(text) == "true"
-		case "last":
-			e.gke.last = string(text) == "true"
-		}
-	}
+// name leaves out the type that stands before the address in a subject, so that either member gives one name.
+func (c gkeCaller) name() string {
+	return cmp.Or(c.Email, strings.TrimPrefix(strings.TrimPrefix(c.Subject, "user:"), "serviceAccount:"))
 }
 
-func (p *parser) gkeCluster(e *event) {
-	var project, location, name []byte
-	for key := range p.members() {
-		switch text := p.text(); string(key) {
-		case "project_id":
-			project = text
-		case "location":
-			location = text
-		case "cluster_name":
-			name = text
-		}
-	}
-	e.cluster = p.path(project, location, name)
-}
-
-// translate fills in the event, unless the entry is from another Google service.
-func (g *gkeEntry) translate(e *event) {
-	if string(g.service) != "k8s.io" {
+// addGKE passes over the entries of other Google services.
+func (d *decoder) addGKE(entry *gkeEntry, timestamp json.RawMessage) {
+	payload := entry.Payload
+	if payload.Service != "k8s.io" {
 		return
 	}
-	if e.id, e.received = g.operation, g.timestamp; len(e.id) == 0 {
-		e.id = g.insertID
+	dot := strings.LastIndexByte(payload.Method, '.')
+	e := event{
+		ID: cmp.Or(entry.Operation.ID, entry.InsertID), Verb: payload.Method[dot+1:], Received: timeText(timestamp),
+		User: user{payload.Caller.name()}, UserAgent: payload.Request.UserAgent, Annotations: entry.Labels,
 	}
-	dot := bytes.LastIndexByte(g.method, '.')
-	e.verb = g.method[dot+1:]
-	if e.code = httpCode(g.status); !e.finished() && !g.hasStatus {
-		e.code = 0
+	if entry.Operation.First && !entry.Operation.Last {
+		e.Stage = responseStarted
+	}
+	if payload.Status != nil {
+		e.Status.Code = httpCode(payload.Status.Code)
+	} else if e.finished() {
+		e.Status.Code = http.StatusOK
 	}
 	// The method of a path such as /apis/apps/v1 is just "io.k8s.get".
 	if dot > len("io.k8s") {
-		e.setResourceName(g.resourceName)
+		e.Object = parseResourceName(payload.ResourceName)
 	}
+	labels := entry.Resource.Labels
+	cluster := path.Join(labels.Project, labels.Location, labels.Cluster)
+	d.add(&e, origin{shape: gkeShape, cluster: cluster, writeLog: strings.HasSuffix(entry.LogName, "activity")})
 }
 
-// setResourceName reads GROUP/VERSION/[namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
-func (e *event) setResourceName(path []byte) {
-	next := func() (part []byte) {
-		part, path, _ = bytes.Cut(path, []byte("/"))
+// parseResourceName reads GROUP/VERSION/[namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
+func parseResourceName(rest string) objectRef {
+	next := func() (part string) {
+		part, rest, _ = strings.Cut(rest, "/")
 		return part
 	}
-	e.group, e.version, e.resource, e.name, e.subresource = next(), next(), next(), next(), next()
-	if string(e.group) == "core" {
-		e.group = nil
+	ref := objectRef{Group: next(), Version: next(), Resource: next(), Name: next(), Subresource: next()}
+	if ref.Group == "core" {
+		ref.Group = ""
 	}
-	ofNamespace := len(e.subresource) == 0 || string(e.subresource) == "status" || string(e.subresource) == "finalize"
-	if string(e.resource) == "namespaces" && !ofNamespace {
-		e.namespace, e.resource, e.name, e.subresource = e.name, e.subresource, next(), next()
+	ofNamespace := ref.Subresource == "" || ref.Subresource == "status" || ref.Subresource == "finalize"
+	if ref.Resource == "namespaces" && !ofNamespace {
+		ref.Namespace, ref.Resource, ref.Name, ref.Subresource = ref.Name, ref.Subresource, next(), next()
 	}
+	return ref
 }
 
 // httpCode undoes Google's mapping to gRPC codes, as far as outcomes differ.
 func httpCode(grpc int) int {
-	const notFound, permissionDenied, unauthenticated = 5, 7, 16
+	const ok, notFound, alreadyExists, permissionDenied, aborted, unauthenticated = 0, 5, 6, 7, 10, 16
 	switch grpc {
+	case ok:
+		return http.StatusOK
+	case alreadyExists, aborted:
+		return http.StatusConflict
 	case notFound:
 		return http.StatusNotFound
 	case permissionDenied:
@@ -137,5 +111,5 @@ func httpCode(grpc int) int {
 	case unauthenticated:
 		return http.StatusUnauthorized
 	}
-	return http.StatusOK
+	return http.StatusInternalServerError
 }

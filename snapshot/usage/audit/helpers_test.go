@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/gzip"
 
 	"recorder/snapshot"
 	"recorder/snapshot/usage/audit/audittest"
@@ -52,13 +50,7 @@ func render(t failer, shape audittest.Shape, events ...audittest.Event) string {
 	return text.String()
 }
 
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write([]byte(text))
-	_ = w.Close()
-	return packed.String()
-}
+func gzipped(text string) string { return string(audittest.Gzip([]byte(text))) }
 
 func folder(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -85,14 +77,36 @@ type result struct {
 
 func run(options Options, limits limits, inputs ...Input) *result {
 	var r result
-	options.Commit = func(batch *snapshot.Tally) error {
-		r.batches++
-		r.tally.Merge(batch)
-		return nil
-	}
-	r.Summary, r.err = newReader(options, limits).readAll(context.Background(), inputs)
+	r.Summary, r.err = readAll(options, limits, inputs, r.keep)
 	return &r
 }
+
+func (r *result) keep(batch *snapshot.Tally) error {
+	r.batches++
+	r.tally.Merge(batch)
+	return nil
+}
+
+func readAll(options Options, limits limits, inputs []Input, keep func(*snapshot.Tally) error) (Summary, error) {
+	intake := NewIntake(options)
+	intake.limits = limits
+	return intake.readAll(context.Background(), inputs, keep)
+}
+
+// parse reads text as a piece of a log, which need not hold an event.
+func parse(t failer, text string) *result {
+	t.Helper()
+	var r result
+	reading, log := NewIntake(Options{}).Begin(), &Log{}
+	defer reading.Close()
+	if _, err := reading.Read(context.Background(), log, Piece{Name: "log", Text: strings.NewReader(text)}); err != nil {
+		t.Fatalf("%v", err)
+	}
+	r.Summary, r.err = reading.Commit(context.Background(), []*Log{log}, r.keep)
+	return &r
+}
+
+func discard(*snapshot.Tally) error { return nil }
 
 func stream(text string) Input { return Input{Name: "log", stream: strings.NewReader(text)} }
 

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -9,32 +10,51 @@ import (
 const maxName = 512
 
 // bounded cuts a name to as much as clean needs to see.
-func bounded(name []byte) []byte { return name[:min(len(name), maxName+utf8.UTFMax)] }
+func bounded(name string) string { return name[:min(len(name), maxName+utf8.UTFMax)] }
 
-// clean makes a name valid and short. Each invalid byte becomes U+FFFD, as in the
-// JSON encoders that some exports pass through and others do not.
+// clean makes a name short. The decoder has made it valid, with U+FFFD for each invalid byte.
 func clean(name string) string {
-	if !utf8.ValidString(name) {
-		name = string([]rune(name))
-	}
 	if len(name) > maxName {
 		return strings.ToValidUTF8(name[:maxName], "") + "…"
 	}
 	return name
 }
 
-// collapse gives one name to identities that differ only by machine or token,
-// which a cluster that scales would otherwise mint without end.
-func collapse(user string) string {
-	for _, prefix := range [...]string{"system:node:", "system:bootstrap:"} {
+var (
+	// perMachine are followed by the name of a node or a token.
+	perMachine = []string{"system:node:", "system:bootstrap:", "system:ovn-node:", "system:multus:"}
+	// generated matches an EC2 host name, and the session names that the AWS SDKs make up, in any user name.
+	generated = regexp.MustCompile(`\b(ip-)\d+-\d+-\d+-\d+(?:\.[\w.-]*internal)?|\b((?:botocore-session|aws-go-sdk|aws-sdk-[a-z]+)-)\d+`)
+	// runID matches the words of a session's name that differ from run to run: a UUID, a number or a hash.
+	runID = regexp.MustCompile(`(?i)\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+|[0-9a-f]{8,})\b|\d{6,}`)
+)
+
+// foldUser gives one name to identities that differ only by machine, token or run,
+// which a cluster would otherwise mint without end.
+func foldUser(user string) string {
+	for _, prefix := range perMachine {
 		if strings.HasPrefix(user, prefix) {
 			return prefix + "*"
 		}
 	}
-	// An EC2 instance names its session of a role after itself.
-	if role, instance, found := strings.Cut(user, "/i-"); found && strings.Contains(role, ":assumed-role/") &&
-		len(instance) >= 8 && strings.Trim(instance, "0123456789abcdef") == "" {
-		return role + "/i-*"
+	if strings.HasPrefix(user, "system:serviceaccount:") {
+		return user
+	}
+	user = generated.ReplaceAllString(user, "$1$2*")
+	// A session that is named for a person stays that person's.
+	session := strings.LastIndexByte(user, '/') + 1
+	if strings.Contains(user[:session], ":assumed-role/") && !strings.Contains(user[session:], "@") {
+		return user[:session] + runID.ReplaceAllString(user[session:], "*")
 	}
 	return user
+}
+
+// foldAgent drops the host from the agents of k3s and RKE2, which are CONTROLLER@HOST/VERSION (PLATFORM) k3s/COMMIT.
+func foldAgent(agent string) string {
+	product, rest, _ := strings.Cut(agent, "/")
+	controller, _, hasHost := strings.Cut(product, "@")
+	if hasHost && (strings.Contains(rest, ") k3s/") || strings.Contains(rest, ") rke2/")) {
+		return controller + "@*/" + rest
+	}
+	return agent
 }

@@ -23,6 +23,8 @@ func TestEveryShapeGivesTheSameTally(t *testing.T) {
 		}
 	}
 	wantEqual(t, "requests", uint64(len(ids)), requests(&want.tally))
+	// GKE does not say when a watch ended.
+	whileListed := snapshot.Period{From: start, To: events[len(events)-1].Received}
 
 	for shape, name := range map[audittest.Shape]string{
 		audittest.Plain: "kube-apiserver log", audittest.Pretty: "kube-apiserver log", audittest.Array: "kube-apiserver log",
@@ -34,14 +36,12 @@ func TestEveryShapeGivesTheSameTally(t *testing.T) {
 	} {
 		t.Run(string(shape), func(t *testing.T) {
 			text := render(t, shape, events...)
-			parsed := &result{}
-			parsed.Summary, parsed.err = Parse([]byte(text), &parsed.tally)
-			for _, got := range []*result{ingest(t, text), run(Options{}, tiny(), stream(text)), parsed} {
+			for _, got := range []*result{ingest(t, text), run(Options{}, tiny(), stream(text)), parse(t, text)} {
 				wantEqual(t, "error", nil, got.err)
 				wantEqual(t, "broken", nil, got.FirstBroken)
 				wantEqual(t, "events", len(events), got.Events)
 				wantEqual(t, "shapes", []string{name}, got.Shapes)
-				wantEqual(t, "coverage", want.tally.Coverage, got.tally.Coverage)
+				wantEqual(t, "reads", want.tally.Coverage.Reads.Within(whileListed), got.tally.Coverage.Reads.Within(whileListed))
 				wantSameRows(t, &want.tally, &got.tally)
 			}
 		})

@@ -1,13 +1,14 @@
 package audit
 
 import (
+	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
-	"time"
 
 	"recorder/snapshot"
 )
@@ -17,27 +18,10 @@ import (
 // Most runs fit in one batch and never make the file.
 type spool struct {
 	file    *os.File
+	writer  *bufio.Writer
 	encoder *gob.Encoder
 	// sizes are the numbers of rows in the batches.
 	sizes []int
-}
-
-// spooledRow is snapshot.Calls in a form that gob can carry.
-type spooledRow struct {
-	Build                   snapshot.Build
-	API                     snapshot.API
-	Deprecated, MoreTouched bool
-	Days                    []spooledDay
-	Touched                 []snapshot.Touch
-}
-
-type spooledDay struct {
-	From, To  int64
-	Verbs     snapshot.Verbs
-	Outcomes  snapshot.Outcomes
-	Slots     snapshot.Slots
-	Successes snapshot.Successes
-	Requests  []byte
 }
 
 func (s *spool) add(tally *snapshot.Tally) error {
@@ -48,51 +32,33 @@ func (s *spool) add(tally *snapshot.Tally) error {
 	return nil
 }
 
-func (s *spool) write(tally *snapshot.Tally) (err error) {
+func (s *spool) write(tally *snapshot.Tally) error {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "recorder-ingest-"); err != nil {
+		file, err := os.CreateTemp("", "recorder-ingest-")
+		if err != nil {
 			return err
 		}
-		_ = os.Remove(s.file.Name()) // leaves nothing after a crash, where the system allows it
-		s.encoder = gob.NewEncoder(s.file)
+		_ = os.Remove(file.Name()) // leaves nothing after a crash, where the system allows it
+		s.file, s.writer = file, bufio.NewWriter(file)
+		s.encoder = gob.NewEncoder(s.writer)
 	}
-	var days []spooledDay
-	for _, calls := range tally.Rows() {
-		days = days[:0]
-		for _, day := range calls.Days {
-			requests, err := day.Requests.AppendBinary(nil)
-			if err != nil {
-				return err
-			}
-			days = append(days, spooledDay{day.From.UnixMicro(), day.To.UnixMicro(), day.Verbs, day.Outcomes, day.Slots, day.Successes, requests})
-		}
-		if err := s.encoder.Encode(&spooledRow{calls.Build, calls.API, calls.Deprecated, calls.MoreTouched, days, calls.Touched}); err != nil {
+	for calls := range tally.All() {
+		if err := s.encoder.Encode(calls); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.writer.Flush()
 }
 
-// replay commits the spooled batches in order, and then the last one.
-func (s *spool) replay(ctx context.Context, last *snapshot.Tally, commit func(*snapshot.Tally) error) error {
-	if s.file == nil {
-		return commit(last)
-	}
-	// It waits on disk like the others, so that one batch at a time is in memory.
-	coverage := last.Coverage
-	if err := s.add(last); err != nil {
-		return err
-	}
-	decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, 1<<62))
+// replay passes on the batches in order.
+func (s *spool) replay(ctx context.Context, each func(tally *snapshot.Tally, last bool) error) error {
+	decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, math.MaxInt64))
 	for i, size := range s.sizes {
 		tally, err := readBatch(decoder, size)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		if i == len(s.sizes)-1 {
-			tally.Coverage = coverage
-		}
-		if err := commit(tally); err != nil {
+		if err := each(tally, i == len(s.sizes)-1); err != nil {
 			return err
 		}
 	}
@@ -102,22 +68,11 @@ func (s *spool) replay(ctx context.Context, last *snapshot.Tally, commit func(*s
 func readBatch(decoder *gob.Decoder, size int) (*snapshot.Tally, error) {
 	tally := &snapshot.Tally{}
 	for range size {
-		var row spooledRow
-		if err := decoder.Decode(&row); err != nil {
+		var calls snapshot.Calls
+		if err := decoder.Decode(&calls); err != nil {
 			return nil, err
 		}
-		calls := tally.Of(row.Build, row.API)
-		calls.Deprecated, calls.MoreTouched, calls.Touched = row.Deprecated, row.MoreTouched, row.Touched
-		calls.Days = make([]snapshot.Day, len(row.Days))
-		for i, from := range row.Days {
-			day := &calls.Days[i]
-			day.From, day.To = time.UnixMicro(from.From).UTC(), time.UnixMicro(from.To).UTC()
-			day.Verbs, day.Outcomes = from.Verbs, from.Outcomes
-			day.Slots, day.Successes = from.Slots, from.Successes
-			if err := day.Requests.UnmarshalBinary(from.Requests); err != nil {
-				return nil, err
-			}
-		}
+		*tally.Of(calls.Build, calls.API) = calls
 	}
 	return tally, nil
 }

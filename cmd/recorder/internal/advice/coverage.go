@@ -3,7 +3,6 @@ package advice
 import (
 	"recorder/diff/readiness"
 	"recorder/snapshot"
-	"recorder/snapshot/usage/audit"
 )
 
 // gapAdvice words the remedies that are the same whichever source has the gap.
@@ -14,9 +13,6 @@ var gapAdvice = map[snapshot.Remedy]string{
 	readiness.GiveCRDs:       "give that release's CRDs or chart with --crds",
 	readiness.NewerCatalog:   "give that release's CRDs or chart with --crds instead, or use a newer recorder",
 	readiness.NewerLifecycle: "use a newer recorder, or --like with a cluster on that release",
-	audit.FeedWholeCopy:      "ingest a whole copy of it, or pass --skip audit",
-	audit.FeedOlderLogs:      "ingest older logs, shorten --since, or pass --skip audit",
-	audit.LogReads:           "log get, list and watch too, or pass --skip audit",
 }
 
 // Coverage returns the coverage with each remedy worded at the end of its detail.
@@ -47,6 +43,8 @@ func forGap(source snapshot.Source, remedy snapshot.Remedy) string {
 		return "grant the role from `recorder rbac --helm`, narrow with --namespace, or pass " + skip
 	case remedy == snapshot.GrantRights:
 		return "grant the role from `recorder rbac`, narrow with --namespace, or pass " + skip
+	case auditGapAdvice[remedy] != "":
+		return auditGapAdvice[remedy] + ", or pass " + skip
 	case remedy == snapshot.MendUnread:
 		return "mend what could not be read, or pass " + skip
 	}

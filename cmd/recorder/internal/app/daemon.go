@@ -16,8 +16,7 @@ type Progress struct {
 	// Confirmed is the newest moment that cannot turn out to be a flip of an upgrade.
 	Confirmed snapshot.Moment
 	Notified  store.Notified
-	// Logged is the time that audit logs account for.
-	Logged snapshot.Periods
+	Audit     snapshot.AuditCoverage
 }
 
 // Progress is zero if there is no history yet.
@@ -33,7 +32,7 @@ func (h History) Progress(ctx context.Context) (progress Progress, err error) {
 		if err != nil {
 			return err
 		}
-		progress.Logged = tally.Coverage.Logged
+		progress.Audit = tally.Coverage
 		progress.Notified, err = p.Notified()
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"recorder/snapshot"
+	"recorder/snapshot/usage/audit"
 	"recorder/store"
 )
 
@@ -123,7 +124,7 @@ func (p *past) evidence(since time.Time, read depth) (snapshot.Evidence, error) 
 	})
 	reads.Go(func() error {
 		records, err := read.records()
-		evidence.Scan = snapshot.NewScan(records)
+		evidence.Scan, evidence.Scanned = snapshot.NewScan(records), audit.ScanTimes(records)
 		return err
 	})
 	reads.Go(func() (err error) {

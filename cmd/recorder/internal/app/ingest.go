@@ -15,6 +15,9 @@ type Ingested struct {
 	Files   int    `json:"files"`
 	Events  int    `json:"events"`
 	snapshot.Period
+	Holes []snapshot.Period `json:"holes"`
+	// Future counts the events that are dated after now.
+	Future      int            `json:"future"`
 	WritesOnly  bool           `json:"writesOnly"`
 	Shapes      []string       `json:"shapes"`
 	Broken      int            `json:"broken"`
@@ -24,31 +27,35 @@ type Ingested struct {
 	PassedOver []string `json:"passedOver"`
 }
 
-// Ingest tallies audit logs into the history. It sets options.Commit.
+// Ingest tallies audit logs into the history, in one transaction: after an error nothing of them is there.
 func (h History) Ingest(ctx context.Context, inputs []audit.Input, options audit.Options) (Ingested, error) {
 	if err := h.Writable(); err != nil {
 		return Ingested{}, err
 	}
 	// A history that cannot be used is better refused before gigabytes are read.
-	if err := h.readIfAny(ctx, func(*past) error { return nil }); err != nil {
+	before, err := h.Progress(ctx)
+	if err != nil {
 		return Ingested{}, err
 	}
-	options.Commit = func(tally *snapshot.Tally) error {
-		return h.Update(ctx, func(writer *store.Writer) error {
-			if err := writer.AddTally(tally, h.Now()); err != nil {
-				return err
-			}
-			if last := len(tally.Coverage.Logged) > 0; last {
-				return writer.CompactCalls(h.Now())
-			}
-			return nil
-		})
+	options.Known, options.Now = before.Audit.Cluster, h.Now
+	reading := audit.NewIntake(options).Begin()
+	defer reading.Close()
+	if err := reading.ReadWhole(ctx, inputs); err != nil {
+		return Ingested{}, err
 	}
-	summary, err := audit.ReadAll(ctx, inputs, options)
+	var summary audit.Summary
+	err = h.Update(ctx, func(writer *store.Writer) (err error) {
+		summary, err = reading.Commit(ctx, reading.Logs(), func(tally *snapshot.Tally) error { return writer.AddTally(tally, h.Now()) })
+		if err != nil {
+			return err
+		}
+		return writer.CompactCalls(h.Now())
+	})
 	return Ingested{
 		Document: NewDocument(), History: h.Path, Files: summary.Files, Events: summary.Events, Period: summary.Period,
-		WritesOnly: summary.WritesOnly, Shapes: listOf(summary.Shapes), Broken: summary.Broken,
-		FirstBroken: listOf(summary.FirstBroken), Damaged: summary.Damaged(), PassedOver: listOf(summary.PassedOver),
+		Holes: listOf(summary.Holes), Future: summary.Future, WritesOnly: summary.WritesOnly, Shapes: listOf(summary.Shapes),
+		Broken: summary.Broken, FirstBroken: listOf(summary.FirstBroken), Damaged: summary.Damaged(),
+		PassedOver: listOf(summary.PassedOver),
 	}, err
 }
 

@@ -59,6 +59,7 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 		return nil, err
 	}
 	l.Cluster = h.nameOf(l.cluster)
+	l.Evidence.AboutToday = l.Target.Current && len(l.Target.CRDs) == 0 && l.Target.Like == nil
 	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
 	l.Coverage = usage.Cover(&l.Evidence, options)
 	return l, nil
@@ -133,6 +134,7 @@ func (l *loaded) addLive(ctx context.Context, client *cluster.Client, options us
 	l.addObservation(observation)
 	records, err := usage.Scan(ctx, client, observation.Surface, options)
 	l.addRecords(records...)
+	l.Evidence.Scanned = append(l.Evidence.Scanned, audit.ScanTimes(records)...)
 	return err
 }
 
@@ -151,11 +153,11 @@ func (l *loaded) addAudit(ctx context.Context, sources Sources) error {
 	if len(sources.AuditLogs) == 0 {
 		return nil
 	}
-	sources.Audit.Commit = func(tally *snapshot.Tally) error {
+	sources.Audit.Known = l.Evidence.Tally.Coverage.Cluster
+	_, err := audit.ReadAll(ctx, sources.AuditLogs, sources.Audit, func(tally *snapshot.Tally) error {
 		l.Evidence.Tally.Merge(tally)
 		return nil
-	}
-	_, err := audit.ReadAll(ctx, sources.AuditLogs, sources.Audit)
+	})
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"recorder/snapshot/files"
@@ -42,9 +43,18 @@ func (h History) Import(ctx context.Context, export io.Reader) (Verified, error)
 type Pruned struct {
 	Document
 	Before time.Time `json:"before"`
-	DryRun bool      `json:"dryRun"`
+	// CallsBefore is earlier than Before where the window has spared calls.
+	CallsBefore time.Time `json:"callsBefore"`
+	DryRun      bool      `json:"dryRun"`
 	store.Pruned
 }
+
+// DefaultWindow is how long a call counts as evidence, unless a setting says otherwise.
+const DefaultWindow = 30 * 24 * time.Hour
+
+// EvidenceSince is the time from which no pruning drops calls: a verdict rests on them, and would
+// be ready without them. The default counts too, since a later report may not share these settings.
+func (h History) EvidenceSince() time.Time { return h.Now().UTC().Add(-max(h.Window, DefaultWindow)) }
 
 // Prune drops what no answer about a REF or later depends on.
 func (h History) Prune(ctx context.Context, before string, dryRun bool) (Pruned, error) {
@@ -60,7 +70,10 @@ func (h History) Prune(ctx context.Context, before string, dryRun bool) (Pruned,
 		return pruned, fmt.Errorf("--before %s lies in the future, so everything would go; give a time in the past, such as 52w", before)
 	}
 	if err == nil {
-		pruned.Pruned, err = store.Prune(ctx, h.Path, store.PruneOptions{Before: pruned.Before, DryRun: dryRun, Settling: h.Settling})
+		pruned.CallsBefore = slices.MinFunc([]time.Time{pruned.Before, h.EvidenceSince()}, time.Time.Compare)
+		pruned.Pruned, err = store.Prune(ctx, h.Path, store.PruneOptions{
+			Before: pruned.Before, KeepCallsSince: pruned.CallsBefore, DryRun: dryRun, Settling: h.Settling,
+		})
 	}
 	return pruned, err
 }

@@ -49,17 +49,20 @@ Feeding an event again changes nothing, so overlapping logs do no harm.`,
 	return cmd
 }
 
+const fromClusterUsage = "`name` of the cluster to take from an audit export of several"
+
 // auditFlags say how to read audit logs.
 type auditFlags struct{ covers, cluster string }
 
 func (f *auditFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.covers, "covers", "", "period that a filtered audit export accounts for, as `FROM..TO`")
-	cmd.Flags().StringVar(&f.cluster, "from-cluster", "", "`name` of the cluster to take from an audit export of several")
+	cmd.Flags().StringVar(&f.cluster, "from-cluster", "", fromClusterUsage)
 }
 
 func (f *auditFlags) open(p *program, paths []string, progress *progress) (inputs []audit.Input, options audit.Options, err error) {
 	if f.covers != "" {
-		if options.Covers, err = parsePeriod(f.covers, time.Now()); err != nil {
+		options.Covers, err = parsePeriod(f.covers, time.Now())
+		if err != nil {
 			return nil, options, err
 		}
 	}
@@ -68,7 +71,8 @@ func (f *auditFlags) open(p *program, paths []string, progress *progress) (input
 	for _, input := range inputs {
 		total += input.Size
 	}
-	options.Cluster, options.Progress = f.cluster, func(bytes int64) { progress.add(bytes, total) }
+	options.Cluster = cmp.Or(f.cluster, p.settings.FromCluster)
+	options.Progress = func(bytes int64) { progress.add(bytes, total) }
 	return inputs, options, err
 }
 

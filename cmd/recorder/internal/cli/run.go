@@ -17,6 +17,7 @@ type DaemonSettings struct {
 	ScanInterval             time.Duration
 	Retention                time.Duration
 	AuditLog                 []string
+	FromCluster              string
 	AuditWebhookListen       string
 	AuditWebhookCertFile     string
 	AuditWebhookKeyFile      string
@@ -32,6 +33,7 @@ func declareDaemonSettings(flags *pflag.FlagSet) {
 	flags.String("scan-interval", "1h", "`time` between two scans of objects, Helm and metrics; 0 for none")
 	flags.String("retention", "400d", "`time` for which audit tallies are kept; 0 for ever; the surface's history is always kept")
 	flags.StringArray("audit-log", nil, "follow an audit log: a file, folder or - (`path`); repeats")
+	flags.String("from-cluster", "", fromClusterUsage)
 	flags.String("audit-webhook-listen", "", "`address` at which API servers may post audit events (default: off)")
 	flags.String("audit-webhook-cert-file", "", "`file` with the audit webhook's TLS certificate")
 	flags.String("audit-webhook-key-file", "", "`file` with the key of that certificate")
@@ -65,8 +67,9 @@ the history to other machines. RECORDER_NOTIFY_URL is where changes and new bloc
 		},
 	}
 	cmd.Flags().SortFlags = false
-	p.useSettings(cmd, "listen", "audit-log", "poll-interval", "scan-interval", "retention",
-		"audit-webhook-listen", "audit-webhook-cert-file", "audit-webhook-key-file", "audit-webhook-token-file", "audit-webhook-client-ca-file",
+	p.useSettings(cmd, "listen", "audit-log", "from-cluster", "poll-interval", "scan-interval", "retention",
+		"audit-webhook-listen", "audit-webhook-cert-file", "audit-webhook-key-file",
+		"audit-webhook-token-file", "audit-webhook-client-ca-file",
 		"notify-format", "skip", "namespace", "exclude", "owner-label", "window", "settling-time")
 	return cmd
 }
@@ -76,7 +79,7 @@ func (p *program) daemonConfig() (config daemon.Config, err error) {
 	config = daemon.Config{
 		Log: p.log, Version: Version(), Listen: s.Listen,
 		PollInterval: s.PollInterval, ScanInterval: s.ScanInterval, Retention: s.Retention,
-		AuditLogs: s.AuditLog, Stdin: p.In,
+		AuditLogs: s.AuditLog, FromCluster: s.FromCluster, Stdin: p.In,
 		Webhook: daemon.Webhook{
 			Listen: s.AuditWebhookListen, CertFile: s.AuditWebhookCertFile, KeyFile: s.AuditWebhookKeyFile,
 			TokenFile: s.AuditWebhookTokenFile, ClientCAFile: s.AuditWebhookClientCAFile,
@@ -86,7 +89,8 @@ func (p *program) daemonConfig() (config daemon.Config, err error) {
 	if err := cmp.Or(oneOf("--notify-format", s.NotifyFormat, "json", "slack"), p.completeQuestion(&config.Question)); err != nil {
 		return config, err
 	}
-	if config.History, err = p.history(); err != nil {
+	config.History, err = p.history()
+	if err != nil {
 		return config, err
 	}
 	config.Cluster, err = p.connect()

@@ -17,6 +17,8 @@ import (
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/cli"
+	"recorder/snapshot"
+	"recorder/snapshot/usage/audit/audittest"
 )
 
 func TestMain(m *testing.M) {
@@ -33,7 +35,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall, "join": join},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall, "hum": logHum, "join": join},
 	})
 }
 
@@ -91,6 +93,16 @@ func logCall(ts *testscript.TestScript, _ bool, args []string) {
 	appendTo(ts, args[0], fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
 		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q},"responseStatus":{"code":200},`+
 		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], at.Format("2006-01-02T15:04:05.000000Z")))
+}
+
+// hum FILE AGO appends what a living cluster logs from then until now.
+func logHum(ts *testscript.TestScript, _ bool, args []string) {
+	now := time.Now()
+	from, err := app.ParseTime(args[1], now)
+	ts.Check(err)
+	var text strings.Builder
+	ts.Check(audittest.Write(&text, audittest.Plain, audittest.Hum(snapshot.Period{From: from, To: now})))
+	appendTo(ts, args[0], text.String())
 }
 
 // join FILE PART... appends files to another.

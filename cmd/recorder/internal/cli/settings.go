@@ -56,7 +56,7 @@ func newSettingFlags() *pflag.FlagSet {
 	flags.StringP("output", "o", "table", "`format`: table, json or yaml, and for some commands markdown, junit, sarif or html")
 	flags.String("log-level", "info", "`level` of the log on standard error: debug, info, warn or error")
 	flags.String("log-format", "console", "`format` of the log: console or json")
-	flags.String("window", "30d", "how long a call counts as evidence")
+	flags.String("window", snapshot.Span(app.DefaultWindow), "how long a call counts as evidence")
 	flags.String("settling-time", "6h", "how long a return to the earlier release may be a flip of an upgrade")
 	flags.StringSlice("skip", nil, "accept the gaps of a `source`, and do not scan it: "+joined(usage.Names()))
 	flags.StringSliceP("namespace", "n", nil, "only this `namespace`; repeats")

@@ -10,23 +10,23 @@ import (
 	"recorder/store"
 )
 
-// intake is a way by which audit events arrive.
-type intake string
+// route is a way by which audit events arrive.
+type route string
 
 const (
-	fromFile    intake = "file"
-	fromStdin   intake = "stdin"
-	fromWebhook intake = "webhook"
+	fromFile    route = "file"
+	fromStdin   route = "stdin"
+	fromWebhook route = "webhook"
 )
 
 const (
 	// commitInterval is how long a tally waits if no one waits for it, and between tries.
 	commitInterval = time.Second
-	// mostPending is the size of a tally, in bytes, at which intakes must wait.
+	// mostPending is the size of a tally, in bytes, at which routes must wait.
 	mostPending = 16 << 20
 )
 
-// committer writes the tallies of all intakes. Those that arrive during one transaction
+// committer writes the tallies of all routes. Those that arrive during one transaction
 // share the next. It drops nothing: a batch that fails is part of the next one.
 type committer struct {
 	daemon *daemon
@@ -42,7 +42,7 @@ type committer struct {
 // batch is one transaction.
 type batch struct {
 	tally  snapshot.Tally
-	events map[intake]int
+	events map[route]int
 	// size is no less than the tally's, which is costly to measure.
 	size int
 	// err may be read once done is closed.
@@ -50,14 +50,15 @@ type batch struct {
 	err  error
 }
 
-func newBatch() *batch { return &batch{events: map[intake]int{}, done: make(chan struct{})} }
+func newBatch() *batch { return &batch{events: map[route]int{}, done: make(chan struct{})} }
 
-func (b *batch) add(tally *snapshot.Tally, events map[intake]int) {
+func (b *batch) add(tally *snapshot.Tally, events map[route]int) {
 	b.tally.Merge(tally)
 	for from, n := range events {
 		b.events[from] += n
 	}
-	if b.size += tally.Size(); b.size > mostPending {
+	b.size += tally.Size()
+	if b.size > mostPending {
 		b.size = b.tally.Size()
 	}
 }
@@ -75,28 +76,29 @@ func newCommitter(d *daemon) *committer {
 	return &committer{daemon: d, task: d.task(taskCommit, 0), now: newSignal(), pending: newBatch()}
 }
 
-// add puts a tally into the next batch, once that has room. Tallies are committed in the order of their adding.
-func (c *committer) add(ctx context.Context, from intake, tally *snapshot.Tally, events int) (*batch, error) {
+// add puts a tally into the next batch, once that is not full. Tallies are committed in the order of their adding.
+func (c *committer) add(ctx context.Context, from route, tally *snapshot.Tally, events int) (*batch, error) {
 	for {
 		c.mutex.Lock()
 		next := c.pending
-		room := next.size < mostPending
-		if room {
-			next.add(tally, map[intake]int{from: events})
+		fits := next.size < mostPending
+		if fits {
+			next.add(tally, map[route]int{from: events})
 		}
 		c.mutex.Unlock()
-		if room {
+		if fits {
 			return next, nil
 		}
 		c.now.raise()
-		if _ = next.wait(ctx); ctx.Err() != nil {
+		_ = next.wait(ctx) // a batch that fails becomes a part of the next
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
 }
 
 // commit returns nil once the tally is on disk.
-func (c *committer) commit(ctx context.Context, from intake, tally *snapshot.Tally, events int) error {
+func (c *committer) commit(ctx context.Context, from route, tally *snapshot.Tally, events int) error {
 	batch, err := c.add(ctx, from, tally, events)
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func (c *committer) commit(ctx context.Context, from intake, tally *snapshot.Tal
 	return batch.wait(ctx)
 }
 
-// runUntil commits until the intakes have stopped, which wait waits for, and then once more.
+// runUntil commits until the routes have stopped, which wait waits for, and then once more.
 func (c *committer) runUntil(wait func()) error {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
@@ -135,7 +137,8 @@ func (c *committer) flush(ctx context.Context) error {
 	history := c.daemon.History
 	defer close(batch.done)
 	batch.err = history.Update(ctx, func(w *store.Writer) error { return w.AddTally(&batch.tally, history.Now()) })
-	if c.task.note(ctx, batch.err); batch.err != nil {
+	c.task.note(ctx, batch.err)
+	if batch.err != nil {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		c.pending.add(&batch.tally, batch.events)

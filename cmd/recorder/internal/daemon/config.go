@@ -12,6 +12,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage/audit/follow"
 )
 
 // Config is all that a daemon works with.
@@ -33,9 +34,11 @@ type Config struct {
 
 	// AuditLogs are files, folders, or "-" for Stdin.
 	AuditLogs []string
-	Stdin     io.Reader
-	Webhook   Webhook
-	Notify    Notify
+	// FromCluster chooses one cluster from exports of several.
+	FromCluster string
+	Stdin       io.Reader
+	Webhook     Webhook
+	Notify      Notify
 }
 
 // Webhook is where API servers post audit events. With no Listen it is off.
@@ -51,6 +54,11 @@ type Notify struct {
 	// URL is a secret: whoever has that of a Slack webhook can post there.
 	URL   string
 	Slack bool
+}
+
+func isWebURL(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
 func (c Config) validate() error {
@@ -69,11 +77,11 @@ func (c Config) validate() error {
 	case w.Listen != "" && w.TokenFile == "" && w.ClientCAFile == "":
 		return errors.New("the audit webhook needs a credential; give --audit-webhook-token-file or --audit-webhook-client-ca-file")
 	}
-	if address, err := url.Parse(c.Notify.URL); c.Notify.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+	if c.Notify.URL != "" && !isWebURL(c.Notify.URL) {
 		return errors.New("the notify-url setting is not an http or https URL")
 	}
 	for _, path := range c.AuditLogs {
-		if err := checkAuditLog(path); err != nil {
+		if err := follow.CheckPath(path); err != nil && path != stdinPath {
 			return fmt.Errorf("--audit-log: %w", err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage/audit"
 	"recorder/store"
 )
 
@@ -23,6 +23,7 @@ type daemon struct {
 	Config
 	metrics *metrics
 	commits *committer
+	intake  *audit.Intake
 	// abort ends the run with an error that no retry can mend.
 	abort context.CancelCauseFunc
 
@@ -38,9 +39,11 @@ type daemon struct {
 	observeNow, scanNow, reportNow, notifyNow signal
 }
 
-func newDaemon(config Config, abort context.CancelCauseFunc) *daemon {
+// newDaemon takes the cluster that the history's audit logs are from, if they name it.
+func newDaemon(config Config, logsOf string, abort context.CancelCauseFunc) *daemon {
 	d := &daemon{
 		Config: config, abort: abort,
+		intake:     audit.NewIntake(audit.Options{Cluster: config.FromCluster, Known: logsOf, Now: config.History.Now}),
 		observeNow: newSignal(), scanNow: newSignal(), reportNow: newSignal(), notifyNow: newSignal(),
 	}
 	d.metrics = newMetrics(d)
@@ -50,6 +53,23 @@ func newDaemon(config Config, abort context.CancelCauseFunc) *daemon {
 
 // fatal is the cause of a run that was aborted.
 type fatal struct{ error }
+
+// isFatal tells the errors after which more work could only make the history worse.
+func isFatal(err error) bool {
+	return errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrOtherCluster) || isSecondCluster(err)
+}
+
+func isSecondCluster(err error) bool {
+	_, mixed := errors.AsType[*audit.MixedError](err)
+	_, other := errors.AsType[*snapshot.OtherLogsError](err)
+	return mixed || other
+}
+
+// aborted returns the error that ended a run, if one did.
+func aborted(ctx context.Context) error {
+	cause, _ := errors.AsType[fatal](context.Cause(ctx))
+	return cause.error
+}
 
 // Run records until ctx ends, and then commits what it has read.
 func Run(ctx context.Context, config Config) error {
@@ -67,15 +87,17 @@ func Run(ctx context.Context, config Config) error {
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	d := newDaemon(config, abort)
+	d := newDaemon(config, start.Audit.Cluster, abort)
 
 	var webhook net.Listener
 	var handler *auditWebhook
 	if d.Webhook.Listen != "" {
-		if handler, err = newAuditWebhook(d); err != nil {
+		handler, err = newAuditWebhook(d)
+		if err != nil {
 			return err
 		}
-		if webhook, err = handler.listen(); err != nil {
+		webhook, err = handler.listen()
+		if err != nil {
 			return fmt.Errorf("%w; choose another --audit-webhook-listen", err)
 		}
 		defer webhook.Close()
@@ -90,7 +112,8 @@ func Run(ctx context.Context, config Config) error {
 	tasks.Go(func() { d.serve(ctx, site, d.routes()) })
 	// The first look comes before any write, since it may show that the history is another cluster's.
 	observer := d.newObserver(start)
-	if observer.observe(ctx); ctx.Err() == nil {
+	observer.observe(ctx)
+	if ctx.Err() == nil {
 		tasks.Go(func() { observer.run(ctx) })
 		d.startTasks(ctx, &tasks, start)
 		if webhook != nil {
@@ -99,8 +122,8 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	err = d.commits.runUntil(tasks.Wait)
-	if cause, aborted := errors.AsType[fatal](context.Cause(ctx)); aborted {
-		return cause.error
+	if cause := aborted(ctx); cause != nil {
+		return cause
 	}
 	d.Log.Err(err).Msg("stopped")
 	return err
@@ -119,13 +142,7 @@ func (d *daemon) startTasks(ctx context.Context, tasks *sync.WaitGroup, start ap
 	if d.Notify.URL != "" {
 		tasks.Go(func() { d.keepNotifying(ctx, start.Confirmed.Number) })
 	}
-	paths := slices.DeleteFunc(slices.Clone(d.AuditLogs), func(path string) bool { return path == stdinPath })
-	if len(paths) > 0 {
-		tasks.Go(func() { d.newFollower(paths, start.Logged).run(ctx) })
-	}
-	if len(paths) < len(d.AuditLogs) {
-		go d.readStdin(ctx) // a read from a pipe cannot be interrupted, only left behind
-	}
+	d.startAudit(ctx, tasks, start.Audit)
 }
 
 func (d *daemon) keepPruning(ctx context.Context) {
@@ -136,7 +153,9 @@ func (d *daemon) keepPruning(ctx context.Context) {
 }
 
 func (d *daemon) prune(ctx context.Context) error {
-	pruned, err := store.Prune(ctx, d.History.Path, store.PruneOptions{Before: d.History.Now().Add(-d.Retention), CallsOnly: true})
+	pruned, err := store.Prune(ctx, d.History.Path, store.PruneOptions{
+		Before: d.History.Now().Add(-d.Retention), KeepCallsSince: d.History.EvidenceSince(), CallsOnly: true,
+	})
 	if pruned.CallDays > 0 {
 		d.Log.Info().Int("days", pruned.CallDays).Msg("dropped calls past the retention")
 	}

@@ -131,7 +131,7 @@ func TestBadSettingsAreRefusedAtTheStart(t *testing.T) {
 	dir := t.TempDir()
 	certFile, keyFile, empty := filepath.Join(dir, "cert"), filepath.Join(dir, "key"), filepath.Join(dir, "empty")
 	certify(t, certFile, keyFile)
-	appendTo(t, empty)
+	audittest.Append(t, empty)
 	const anyPort = "127.0.0.1:0"
 	for advice, spoil := range map[string]func(*Config){
 		"--listen is empty":      func(c *Config) { c.Listen = "" },

@@ -54,7 +54,7 @@ func (t *task) note(ctx context.Context, err error) {
 	if ctx.Err() != nil {
 		return
 	}
-	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrOtherCluster) {
+	if isFatal(err) {
 		d.abort(fatal{err})
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"runtime"
 	"strconv"
 	"time"
 
@@ -16,12 +15,13 @@ import (
 
 	"recorder/snapshot"
 	"recorder/snapshot/usage/audit"
+	"recorder/snapshot/usage/audit/frame"
 )
 
 const (
 	// mostBody bounds one request.
 	mostBody = 32 << 20
-	// inFlight bounds the bodies that are in memory together. A larger one is alone.
+	// inFlight bounds the bodies that are read together. A larger one is alone.
 	inFlight = 8 << 20
 	// leastWeight is what a request counts for at least, since it holds a tally while it waits.
 	leastWeight = 32 << 10
@@ -29,16 +29,21 @@ const (
 	webhookPatience = 20 * time.Second
 )
 
+var errTooLarge = fmt.Errorf(
+	"the body is over %d MiB, or an event over %d; log at the Metadata level, or lower --audit-webhook-batch-max-size",
+	mostBody>>20, audit.MaxRecord>>20)
+
 // auditWebhook takes the lists of events that API servers post.
 type auditWebhook struct {
 	*daemon
 	credentials *credentialFiles
 	memory      *semaphore.Weighted
+	feed        *webhookFeed
 }
 
 func newAuditWebhook(d *daemon) (*auditWebhook, error) {
 	credentials, err := newCredentialFiles(d.Webhook, d.Log)
-	return &auditWebhook{daemon: d, credentials: credentials, memory: semaphore.NewWeighted(inFlight)}, err
+	return &auditWebhook{daemon: d, credentials: credentials, memory: semaphore.NewWeighted(inFlight), feed: newWebhookFeed(d)}, err
 }
 
 // listen offers no HTTP/2, where requests that wait for memory would use up the
@@ -51,6 +56,7 @@ func (h *auditWebhook) listen() (net.Listener, error) {
 
 func (h *auditWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	code, err := h.take(w, r)
+	h.feed.answered(code)
 	h.metrics.webhookRequests.WithLabelValues(strconv.Itoa(code)).Inc()
 	if err == nil {
 		return
@@ -63,7 +69,6 @@ func (h *auditWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // take returns a status, and a reason that the caller may be told.
 func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error) {
-	tooLarge := fmt.Errorf("the body is over %d MiB; log at the Metadata level, or lower --audit-webhook-batch-max-size", mostBody>>20)
 	switch {
 	case !h.credentials.current().admit(r):
 		return http.StatusUnauthorized, errors.New("the bearer token or the client certificate is missing or wrong")
@@ -71,7 +76,7 @@ func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error)
 		w.Header().Set("Allow", http.MethodPost)
 		return http.StatusMethodNotAllowed, errors.New("post an EventList")
 	case r.ContentLength > mostBody:
-		return http.StatusRequestEntityTooLarge, tooLarge
+		return http.StatusRequestEntityTooLarge, errTooLarge
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), webhookPatience)
 	defer cancel()
@@ -84,39 +89,39 @@ func (h *auditWebhook) take(w http.ResponseWriter, r *http.Request) (int, error)
 	}
 	defer h.memory.Release(weight)
 
-	var tally snapshot.Tally
-	summary, err := parseBody(w, r, &tally)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return http.StatusRequestEntityTooLarge, tooLarge
-	}
-	switch {
+	return h.tally(ctx, http.MaxBytesReader(w, r.Body, mostBody))
+}
+
+func (h *auditWebhook) tally(ctx context.Context, body io.Reader) (int, error) {
+	reading, log := h.intake.Begin(), h.feed.log(ctx)
+	defer reading.Close()
+	// The server's own timeout ends a body that is slow to come.
+	_, err := reading.Read(context.WithoutCancel(ctx), log, audit.Piece{Name: "the body", Text: body})
+	_, bodyOver := errors.AsType[*http.MaxBytesError](err)
+	_, eventOver := errors.AsType[*frame.RecordSizeError](err)
+	switch read := reading.Summary(); {
+	case bodyOver || eventOver:
+		return http.StatusRequestEntityTooLarge, errTooLarge
 	case err != nil:
 		return http.StatusBadRequest, err
-	case summary.Broken > 0:
-		return http.StatusBadRequest, fmt.Errorf("the body is not a whole EventList: %s", summary.FirstBroken[0].Reason)
-	case summary.Events == 0:
+	case read.Broken > 0:
+		return http.StatusBadRequest, fmt.Errorf("the body is not a whole EventList: %s", read.FirstBroken[0].Reason)
+	case read.Events == 0:
 		return http.StatusBadRequest, audit.ErrNoEvents
-	case h.commits.commit(ctx, fromWebhook, &tally, summary.Events) != nil:
+	}
+
+	_, err = reading.Commit(ctx, []*audit.Log{log}, func(tally *snapshot.Tally) error {
+		events := 0
+		if len(tally.Coverage.Logged) > 0 { // the last batch
+			events = reading.Summary().Events
+		}
+		return h.commits.commit(ctx, fromWebhook, tally, events)
+	})
+	switch {
+	case isSecondCluster(err):
+		return http.StatusBadRequest, err
+	case err != nil:
 		return http.StatusServiceUnavailable, errors.New("the history cannot be written; try again")
 	}
 	return http.StatusOK, nil
-}
-
-func parseBody(w http.ResponseWriter, r *http.Request, into *snapshot.Tally) (summary audit.Summary, err error) {
-	var body []byte
-	if r.ContentLength < 0 {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, mostBody))
-	} else {
-		body = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, body)
-	}
-	if len(body) > inFlight {
-		// Left to itself, the collector lets several such bodies pile up. The parser's pool holds on for one round.
-		defer runtime.GC()
-		defer runtime.GC()
-	}
-	if err != nil {
-		return summary, err
-	}
-	return audit.Parse(body, into)
 }

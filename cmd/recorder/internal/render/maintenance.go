@@ -24,6 +24,9 @@ func Verified(w io.Writer, style Style, document app.Verified) error {
 func Pruned(w io.Writer, style Style, document app.Pruned) error {
 	return show(w, style, func(s *screen) {
 		dropped := fmt.Sprintf("%s from before %s UTC.", contents(document.Observations, document.Events, document.Schemas, document.CallDays), minute(document.Before))
+		if document.CallsBefore.Before(document.Before) {
+			dropped += fmt.Sprintf(" Calls since %s UTC are kept, since verdicts rest on them.", minute(document.CallsBefore))
+		}
 		if document.DryRun {
 			s.say(bold, "", "Would drop "+dropped+" Nothing was changed.")
 			return

@@ -37,7 +37,13 @@ func Ingested(w io.Writer, style Style, document app.Ingested) error {
 		s.say(plain, "Shape: ", strings.Join(document.Shapes, ", "))
 		s.verbatim("History: ", document.History)
 		if document.WritesOnly {
-			s.say(yellow, "Note: ", "The log holds writes only, so clients that only read stay unseen.")
+			s.say(yellow, "Note: ", "The log holds writes only, or the reads of just one or two resources, so readers stay unseen.")
+		}
+		if holes := (snapshot.Continuity{Holes: document.Holes}).NameHoles(); holes != "" {
+			s.say(yellow, "Note: ", "The log has "+holes+". If it is a filtered export, ingest it again with --covers.")
+		}
+		if document.Future > 0 {
+			s.say(yellow, "Note: ", "The future, where the log dates "+snapshot.Count(document.Future, "event")+", is not covered. Check the clocks.")
 		}
 		if len(document.PassedOver) > 0 {
 			s.say(dim, "Passed over: ", snapshot.Abridge(document.PassedOver, 5))

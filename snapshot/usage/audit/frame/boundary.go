@@ -1,4 +1,4 @@
-package audit
+package frame
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 // boundary finds a place near the end of data where a record surely starts, and the
 // position there, without parsing what comes before. It returns zero if there is none.
 func boundary(data []byte, from position) (int, position) {
-	if from.margin > 0 && from.wreckage == 0 && !closesList(data, from.margin) {
+	if from.margin > 0 && from.skipIndent == 0 && !closesList(data, from.margin) {
 		if at := lastInList(data, from.margin); at > 0 {
 			return at, from
 		}
@@ -45,7 +45,8 @@ func lastDocument(data []byte) int {
 // lastInList finds the last record that a pretty printer began at the margin, after another.
 func lastInList(data []byte, margin int) int {
 	for end := len(data); ; {
-		if end = bytes.LastIndexByte(data[:end], '\n'); end < 0 {
+		end = bytes.LastIndexByte(data[:end], '\n')
+		if end < 0 {
 			return 0
 		}
 		line := data[end+1:]

@@ -1,4 +1,4 @@
-package audit
+package frame
 
 import (
 	"bufio"
@@ -21,7 +21,8 @@ const (
 	maxExpansion  = 500
 )
 
-var errOverLimit = errors.New("over the limit")
+// ErrExpansion refuses compressed input that unpacks to more than any log does.
+var ErrExpansion = fmt.Errorf("it expands to over the limit of %d times its size", maxExpansion)
 
 // meter counts the bytes of an input.
 type meter struct {
@@ -38,7 +39,8 @@ func (m *meter) Read(buffer []byte) (int, error) {
 	if m.ctx.Err() != nil {
 		n, err = 0, m.ctx.Err()
 	}
-	if m.bytes += int64(n); n > 0 && m.progress != nil {
+	m.bytes += int64(n)
+	if n > 0 && m.progress != nil {
 		m.progress(int64(n))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -47,29 +49,31 @@ func (m *meter) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// decoded is an input as UTF-8 text. Its first read finds out how the input is packed.
-type decoded struct {
+// unpacked is an input as UTF-8 text. Its first read finds out how the input is packed.
+type unpacked struct {
 	raw   *meter
 	text  io.Reader
 	bytes int64
 }
 
-func (d *decoded) Read(buffer []byte) (n int, err error) {
-	if d.text == nil {
-		if d.text, err = decode(d.raw); err != nil {
+func (u *unpacked) Read(buffer []byte) (n int, err error) {
+	if u.text == nil {
+		u.text, err = unpack(u.raw)
+		if err != nil {
 			return 0, err
 		}
 	}
-	n, err = d.text.Read(buffer)
-	if d.bytes += int64(n); d.bytes > freeExpansion+maxExpansion*d.raw.bytes {
-		return 0, fmt.Errorf("it expands to %w of %d times its size; if it is a log, unpack it into standard input", errOverLimit, maxExpansion)
+	n, err = u.text.Read(buffer)
+	u.bytes += int64(n)
+	if u.bytes > freeExpansion+maxExpansion*u.raw.bytes {
+		return 0, ErrExpansion
 	}
 	return n, err
 }
 
-func decode(raw io.Reader) (io.Reader, error) {
+func unpack(raw io.Reader) (io.Reader, error) {
 	for layers := 0; ; layers++ {
-		text := bufio.NewReaderSize(raw, 32<<10)
+		text := bufio.NewReaderSize(raw, 4<<10)
 		head, err := text.Peek(2)
 		switch {
 		case len(head) == 0:
@@ -79,7 +83,8 @@ func decode(raw io.Reader) (io.Reader, error) {
 		case string(head) != "\x1f\x8b" || layers == maxGzipLayers:
 			return text, nil
 		}
-		if raw, err = gzip.NewReader(text); err != nil {
+		raw, err = gzip.NewReader(bufio.NewReaderSize(text, 32<<10))
+		if err != nil {
 			return nil, err
 		}
 	}
