@@ -8,6 +8,9 @@ import (
 	"recorder/snapshot"
 )
 
+// LostFieldSelector is the detail of a change that has a field's path, and concerns clients alone.
+const LostFieldSelector = "no longer a field selector"
+
 // inside lists the changes that keep a version's name: a version can break its clients all the same.
 func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 	custom := before.CRD != nil && after.CRD != nil
@@ -35,7 +38,7 @@ func (c comparison) inside(before, after *snapshot.Resource) ([]Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		selectors := setChanges(was.SelectableFields, is.SelectableFields, "no longer a field selector", "now a field selector")
+		selectors := setChanges(was.SelectableFields, is.SelectableFields, LostFieldSelector, "now a field selector")
 		result.Changes = append(result.Changes, selectors...)
 		add(Change{Type: Schema, Version: is.Name}, result)
 		add(Change{Type: PrinterColumns, Version: is.Name}, schema.Result{Changes: columns(was.Columns, is.Columns)})

@@ -16,6 +16,7 @@ const (
 	SourceHelm      Source = "helm"
 	SourceMetrics   Source = "metrics"
 	SourceManifests Source = "manifests"
+	SourceContents  Source = "contents"
 )
 
 // State says how much of a source was read.

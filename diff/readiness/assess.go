@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"recorder/diff"
+	"recorder/diff/schema/impact"
 	"recorder/snapshot"
 )
 
@@ -15,6 +16,8 @@ type Input struct {
 	// Defined are CRDs found among the manifests. They define the groups that nothing else does.
 	Defined  []*snapshot.Resource
 	Evidence snapshot.Evidence
+	// Trial is what the API server's own code made of CRDs, manifests and objects.
+	Trial impact.Trial
 	// Coverage is that of every source that the verdict depends on. With none, it is never ready.
 	Coverage []snapshot.Coverage
 	// Schemas holds those of Now and of Target.

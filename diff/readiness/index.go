@@ -21,6 +21,7 @@ type index struct {
 	writers     writers
 	calls       attribution
 	definitions definitions
+	contents    contentsIndex
 }
 
 func newIndex(input Input) (*index, error) {
@@ -34,7 +35,11 @@ func newIndex(input Input) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &index{Input: input, definitions: definitions, releases: releases}
+	contents, err := newContentsIndex(&input, future)
+	if err != nil {
+		return nil, err
+	}
+	x := &index{Input: input, contents: contents, definitions: definitions, releases: releases}
 	x.manifests = withChart(input.Evidence.Manifests, input.Target.Chart)
 	x.upgrade = newUpgrade(input.Now, future, input.Evidence.Surfaces)
 	x.upgrade.learnCatalog(input.Target)

@@ -18,6 +18,10 @@ const (
 const (
 	// CheckNamespace is for a namespace that was asked for and not found.
 	CheckNamespace snapshot.Remedy = "check-namespace"
+	// ReadContents is to look at the cluster itself, for contents that no history holds.
+	ReadContents snapshot.Remedy = "read-contents"
+	// TryContents is for objects that could not be read or judged even so.
+	TryContents snapshot.Remedy = "try-contents"
 	// NewerLifecycle is for a target beyond the lifecycle data.
 	NewerLifecycle snapshot.Remedy = "newer-lifecycle"
 )

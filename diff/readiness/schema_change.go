@@ -1,13 +1,20 @@
 package readiness
 
-import "recorder/diff"
+import (
+	"strings"
+
+	"recorder/diff"
+	"recorder/diff/schema"
+	"recorder/diff/schema/impact"
+	"recorder/snapshot"
+)
 
 // SchemaChange is the name of a rule.
 const SchemaChange Rule = "schema-change"
 
 var schemaChangeRule = rule{SchemaChange, "A CRD version keeps its name and changes inside", findSchemaChange}
 
-// findSchemaChange never blocks: whether a change hurts depends on the objects.
+// findSchemaChange never blocks: the objects that a change hurts have findings of their own.
 func findSchemaChange(x *index) result {
 	var findings []Finding
 	for _, change := range x.definitions.changes {
@@ -19,10 +26,56 @@ func findSchemaChange(x *index) result {
 		if change.Breaking {
 			f.Severity = Warning
 			f.Message = "Keeps its name and changes inside: objects and clients that are valid today may be refused or lose fields."
-			f.Steps = []Step{{Do: "Check the manifests and clients that use these fields, " +
-				"with `kubectl apply --dry-run=server` on a cluster that has the new CRDs."}}
+			f.Steps = []Step{{Do: "Check the manifests and programs that use these fields."}}
+		}
+		if contents := x.contents[change.ResourceID()]; contents != nil && change.Type == diff.Schema && change.Version != "" {
+			f.countTouched(change, contents)
 		}
 		findings = append(findings, f)
 	}
 	return result{findings: findings}
+}
+
+// countTouched adds to the evidence of each change how many objects it touches, and puts those that do first.
+func (f *Finding) countTouched(change diff.Change, contents *impact.Contents) {
+	var paths []string
+	for _, detail := range change.Details {
+		if reachesObjects(detail) {
+			paths = append(paths, detail.Path)
+		}
+	}
+	counts, whole := contents.Count(paths), len(contents.Unread) == 0
+	var touching, others []Fact
+	settled := whole
+	for i, detail := range change.Details {
+		fact := f.Evidence[i]
+		switch count := counts[detail.Path]; {
+		case !reachesObjects(detail):
+			settled = settled && !detail.Breaking
+		case count > 0:
+			fact.Detail += "; touches " + snapshot.Count(count, "object")
+			touching = append(touching, fact)
+			continue
+		case whole:
+			fact.Detail += "; touches no object"
+		}
+		others = append(others, fact)
+	}
+	f.Evidence = append(touching, others...)
+	switch {
+	case !change.Breaking:
+	case len(touching) > 0:
+		f.Message = "Keeps its name and changes inside, in ways that touch objects."
+	case settled:
+		f.Severity, f.Steps = Info, nil
+		f.Message = "Changes inside, in ways that touch no object in the cluster."
+	}
+}
+
+// reachesObjects reports whether a change shows in objects. The loss of a field selector shows only in clients.
+func reachesObjects(change schema.Change) bool {
+	if change.Breaking {
+		return change.Detail != diff.LostFieldSelector
+	}
+	return strings.Contains(change.Detail, "default")
 }

@@ -19,8 +19,9 @@ const crdKind = "CustomResourceDefinition"
 // CRD is a CustomResourceDefinition in a file, as an API server would hold it once applied.
 type CRD struct {
 	Place
-	Resource *snapshot.Resource
-	Schemas  snapshot.Schemas
+	Resource   *snapshot.Resource
+	Schemas    snapshot.Schemas
+	Definition snapshot.Definition
 }
 
 // IsPatch reports whether a CRD is only a fragment for kustomize to merge, as in
@@ -37,21 +38,40 @@ func (d *Document) CRD() (*CRD, error) {
 		return nil, d.invalid(fault)
 	}
 	// Only a server's own copy knows what etcd holds. Generators leave a stale status, and defaulting invents one.
-	live := internal.UID != ""
-	if !live {
+	if internal.UID == "" {
 		internal.Status = apiextensions.CustomResourceDefinitionStatus{}
 	}
-	if fault := validate(internal, d.APIVersion.Version == "v1", live); fault != nil {
+	if fault := validateOutline(internal); fault != nil {
 		return nil, d.invalid(fault)
 	}
 	var served v1.CustomResourceDefinition
 	if err := v1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil); err != nil {
 		return nil, d.invalid(&fieldError{path: "spec", detail: "cannot be converted to v1"})
 	}
-	crd := &CRD{Place: d.Place, Schemas: snapshot.Schemas{}}
-	var err error
-	if crd.Resource, err = snapshot.FromCRD(&served, crd.Schemas); err != nil {
+	schemas := snapshot.Schemas{}
+	resource, err := snapshot.FromCRD(&served, schemas)
+	if err != nil {
 		return nil, d.problem("%v", err)
+	}
+	spec := child(d.root, "spec")
+	return &CRD{Place: d.Place, Resource: resource, Schemas: schemas, Definition: snapshot.Definition{
+		File:              d.File,
+		Line:              d.Line,
+		CRD:               internal,
+		Legacy:            d.APIVersion.Version != "v1",
+		SetsUnknownFields: child(spec, "preserveUnknownFields") != nil,
+		SetsConversion:    child(spec, "conversion") != nil,
+	}}, nil
+}
+
+// installedCRD is CRD for one that stands for what a cluster holds.
+func (d *Document) installedCRD() (*CRD, error) {
+	crd, err := d.CRD()
+	if err != nil {
+		return nil, err
+	}
+	if fault := validateSchemas(crd.Definition.CRD); fault != nil {
+		return nil, d.invalid(fault)
 	}
 	return crd, nil
 }
@@ -96,9 +116,10 @@ func (d *Document) invalid(fault *fieldError) Problem {
 
 // CRDSet gathers CRDs, each once. The zero CRDSet is empty.
 type CRDSet struct {
-	Resources []*snapshot.Resource
-	Schemas   snapshot.Schemas
-	known     map[snapshot.ResourceID]*CRD
+	Resources   []*snapshot.Resource
+	Schemas     snapshot.Schemas
+	Definitions []snapshot.Definition
+	known       map[snapshot.ResourceID]*CRD
 }
 
 // Add keeps the first of two CRDs of one name. If they differ, it returns a Problem that names both places.
@@ -114,6 +135,7 @@ func (s *CRDSet) Add(crd *CRD) (conflict Problem, ok bool) {
 	}
 	s.known[crd.Resource.ResourceID] = crd
 	s.Resources = append(s.Resources, crd.Resource)
+	s.Definitions = append(s.Definitions, crd.Definition)
 	maps.Copy(s.Schemas, crd.Schemas)
 	return Problem{}, true
 }

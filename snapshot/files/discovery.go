@@ -30,7 +30,7 @@ func takePart(d *Document) (part, bool, error) {
 	var err error
 	switch legacy := d.APIVersion.Group == ""; {
 	case d.IsCRD() && !d.IsPatch():
-		p.crd, err = d.CRD()
+		p.crd, err = d.installedCRD()
 	case d.Kind == "APIGroupDiscovery" && d.APIVersion.Group == apidiscovery.GroupName:
 		p.aggregated, fault = decode[apidiscovery.APIGroupDiscovery](d)
 	case legacy && d.Kind == "APIResourceList":

@@ -23,6 +23,7 @@ var sources = []source.Source{
 	helm.Source,
 	metrics.Source,
 	{Name: snapshot.SourceManifests}, // files that come with a question
+	{Name: snapshot.SourceContents},  // the bodies of objects, which only a target can ask for
 }
 
 // Names lists every source.

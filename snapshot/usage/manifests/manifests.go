@@ -34,9 +34,10 @@ type Problem = files.Problem
 type Result struct {
 	// Manifests holds every object, CRDs included.
 	Manifests []snapshot.Manifest
-	// CRDs holds each valid CRD once, and Schemas their schemas.
-	CRDs    []*snapshot.Resource
-	Schemas snapshot.Schemas
+	// CRDs holds each CRD once, Schemas their schemas, and Definitions each of them whole.
+	CRDs        []*snapshot.Resource
+	Schemas     snapshot.Schemas
+	Definitions []snapshot.Definition
 	// Files held an object or a problem. PassedOver are the other YAML and JSON files.
 	Files, PassedOver int
 	// Problems make the result incomplete.
@@ -68,7 +69,7 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 			result.Problems = append(result.Problems, conflict)
 		}
 	}
-	result.CRDs, result.Schemas = crds.Resources, crds.Schemas
+	result.CRDs, result.Schemas, result.Definitions = crds.Resources, crds.Schemas, crds.Definitions
 	for i, problem := range result.Problems {
 		if problem.File != files.StdinName {
 			result.Problems[i].Reason += ", or leave it out with --exclude"

@@ -35,7 +35,7 @@ func newCollector(resource *snapshot.Resource) *collector {
 }
 
 func (c *collector) add(meta *metav1.ObjectMeta) {
-	object := describe(meta, c.kind)
+	object := describeVersions(meta, c.kind)
 	c.list.Count++
 	mayBreak := object.LastApplied.Version != "" && !isLasting(object.LastApplied)
 	counted := map[snapshot.Writer]bool{}
@@ -55,8 +55,7 @@ func (c *collector) add(meta *metav1.ObjectMeta) {
 		mayBreak = mayBreak || !isLasting(owner.APIVersion)
 	}
 	if c.nameAll || mayBreak {
-		object.Labels = snapshot.LabelsOf(meta.Labels)
-		object.ManagedBy = snapshot.ManagedByOf(meta.Labels, meta.Annotations)
+		object = withOwnership(object, meta)
 		if c.list.ResourceID == cluster.CRDs.ResourceID() {
 			object.Helm = snapshot.HelmMarksOf(meta.Labels, meta.Annotations)
 		}
@@ -77,7 +76,18 @@ func isLasting(gv snapshot.GroupVersion) bool {
 	return snapshot.IsGA(gv.Version) && lifecycle.HasGroup(gv.Group)
 }
 
-func describe(meta *metav1.ObjectMeta, kind string) snapshot.Object {
+// Describe returns all that is ever kept of an object's metadata.
+func Describe(meta *metav1.ObjectMeta, kind string) snapshot.Object {
+	return withOwnership(describeVersions(meta, kind), meta)
+}
+
+func withOwnership(object snapshot.Object, meta *metav1.ObjectMeta) snapshot.Object {
+	object.Labels = snapshot.LabelsOf(meta.Labels)
+	object.ManagedBy = snapshot.ManagedByOf(meta.Labels, meta.Annotations)
+	return object
+}
+
+func describeVersions(meta *metav1.ObjectMeta, kind string) snapshot.Object {
 	object := snapshot.Object{ObjectName: snapshot.ObjectName{Namespace: meta.Namespace, Name: meta.Name}}
 	for _, entry := range meta.ManagedFields {
 		write := snapshot.Write{

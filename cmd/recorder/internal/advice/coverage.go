@@ -9,6 +9,8 @@ import (
 var gapAdvice = map[snapshot.Remedy]string{
 	snapshot.WidenScope:      "scan the whole cluster, or narrow the report with --namespace",
 	readiness.NameRelease:    "name it with --release NAMESPACE/NAME",
+	readiness.ReadContents:   "pass --live, or --skip contents",
+	readiness.TryContents:    "mend what could not be read, or try the upgrade on a copy of the objects and pass --skip contents",
 	readiness.CheckNamespace: "check --namespace, or take a newer snapshot",
 	readiness.GiveCRDs:       "give that release's CRDs or chart with --crds",
 	readiness.NewerCatalog:   "give that release's CRDs or chart with --crds instead, or use a newer recorder",

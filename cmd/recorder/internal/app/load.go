@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"recorder/cmd/recorder/internal/trial"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
@@ -35,6 +36,8 @@ type loaded struct {
 	cluster snapshot.Cluster
 	// schemas is Input.Schemas, which each step of loading adds to.
 	schemas snapshot.Schemas
+	// material is what the target is tried on.
+	material trial.Material
 	// whole is empty unless the whole timeline was asked for.
 	whole walk
 }
@@ -58,6 +61,7 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 	if err := l.addAudit(ctx, sources); err != nil {
 		return nil, err
 	}
+	l.material.Live = sources.Live
 	l.Cluster = h.nameOf(l.cluster)
 	l.Evidence.AboutToday = l.Target.Current && len(l.Target.CRDs) == 0 && l.Target.Like == nil
 	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
@@ -110,7 +114,7 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 		return err
 	}
 	for id, next := range l.Target.Future(l.Now).Resources {
-		if current := l.Now.Resources[id]; current != next {
+		if current := l.Now.Resources[id]; current != next || l.isTriedOn(id) {
 			if err := p.copySchemas(current, l.schemas); err != nil {
 				return err
 			}
@@ -120,6 +124,19 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 		l.whole.moments = p.moments
 		l.whole.surfaces, err = p.Surfaces(p.moments)
 	}
+	return err
+}
+
+// isTriedOn reports whether the manifests hold a CRD, or may hold its objects.
+func (l *loaded) isTriedOn(id snapshot.ResourceID) bool {
+	return l.material.Manifests.HasGroup(id.Group) || slices.ContainsFunc(l.Defined, func(crd *snapshot.Resource) bool {
+		return crd.ResourceID == id
+	})
+}
+
+// addTrial runs the API server's own code on CRDs, manifests and objects. The target must be settled.
+func (l *loaded) addTrial(ctx context.Context) (err error) {
+	l.Input, err = trial.Run(ctx, l.Input, l.material)
 	return err
 }
 

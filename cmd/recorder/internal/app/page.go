@@ -36,6 +36,9 @@ func (h History) Page(ctx context.Context, q Question, sources Sources) (Page, e
 	page := Page{Timeline: l.Evidence.Timeline, Resources: len(l.Now.Resources)}
 	page.Timeline.Moments = l.whole.moments
 	err = l.settleTarget(q)
+	if err == nil {
+		err = l.addTrial(ctx)
+	}
 	if errors.Is(err, errNoTarget) {
 		page.Report, page.Unjudged, err = l.unjudged(), err, nil
 	} else if err == nil {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"time"
 
+	"recorder/cmd/recorder/internal/trial"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/usage/manifests"
@@ -41,6 +43,8 @@ func (q Question) HasTarget() bool {
 func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) {
 	l := &loaded{schemas: snapshot.Schemas{}}
 	l.Policy, l.Schemas = q.Policy, l.schemas
+	l.material.Manifests = new(trial.Manifests)
+	l.material.SkipContents = slices.Contains(q.Skip, snapshot.SourceContents) || slices.Contains(q.Skip, snapshot.SourceObjects)
 	if err := l.addTarget(ctx, h, q); err != nil {
 		return nil, err
 	}
@@ -58,11 +62,11 @@ func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) 
 }
 
 func (l *loaded) addManifests(ctx context.Context, q Question, now time.Time) error {
-	found, err := manifests.Read(ctx, q.Manifests, manifests.Options{Stdin: q.Stdin, Exclude: q.Policy.Exclude})
+	found, err := manifests.Read(ctx, q.Manifests, manifests.Options{Stdin: q.Stdin, Exclude: q.Policy.Exclude, Visit: l.material.Manifests.Visit})
 	if err != nil {
 		return err
 	}
-	l.Evidence.Manifests, l.Defined = found.Manifests, found.CRDs
+	l.Evidence.Manifests, l.Defined, l.material.Defined = found.Manifests, found.CRDs, found.Definitions
 	maps.Copy(l.schemas, found.Schemas)
 	coverage := manifestCoverage(found)
 	coverage.From, coverage.To = now, now

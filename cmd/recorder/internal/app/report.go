@@ -31,6 +31,9 @@ func (h History) Check(ctx context.Context, q Question) (Report, error) {
 	for _, record := range l.Evidence.Scan.Records {
 		l.Coverage = append(l.Coverage, record.Coverage)
 	}
+	if err := l.addTrial(ctx); err != nil {
+		return Report{}, err
+	}
 	return judge(l.Input)
 }
 
@@ -41,6 +44,9 @@ func (h History) Report(ctx context.Context, q Question, sources Sources) (Repor
 		return Report{}, err
 	}
 	if err := l.settleTarget(q); err != nil {
+		return Report{}, err
+	}
+	if err := l.addTrial(ctx); err != nil {
 		return Report{}, err
 	}
 	return judge(l.Input)

@@ -86,7 +86,7 @@ func (l *loaded) addOperators(texts []string) error {
 
 func (l *loaded) addCRDs(ctx context.Context, q Question) error {
 	// Nothing is excluded, and no problem passed over: with a CRD missing, the verdict would be on another target.
-	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin})
+	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin, Visit: l.material.Manifests.Visit})
 	switch {
 	case err != nil:
 		return fmt.Errorf("--crds: %w", err)
@@ -96,6 +96,7 @@ func (l *loaded) addCRDs(ctx context.Context, q Question) error {
 		return errors.New("--crds holds no CustomResourceDefinition; render a chart with `helm template --include-crds`")
 	}
 	l.Target.CRDs, l.Target.Chart = chart.CRDs, chart.Manifests
+	l.material.Target = chart.Definitions
 	maps.Copy(l.schemas, chart.Schemas)
 	return nil
 }

@@ -1,0 +1,156 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"recorder/diff/readiness"
+	"recorder/diff/schema/impact"
+	"recorder/diff/schema/server"
+	"recorder/snapshot"
+	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage/objects"
+)
+
+// Memory is bounded by a page of each resource that is being read.
+const (
+	pageSize        = 200
+	resourcesAtOnce = 3
+)
+
+// readContents streams the objects of each route past its schemas.
+func readContents(
+	ctx context.Context, live *cluster.Client, input readiness.Input, routes []*impact.Route,
+) map[snapshot.ResourceID]*impact.Contents {
+	all := map[snapshot.ResourceID]*impact.Contents{}
+	var reads errgroup.Group
+	reads.SetLimit(resourcesAtOnce)
+	for _, route := range routes {
+		if !input.NeedsContents(route.Before) {
+			continue
+		}
+		reader := &contentReader{live: live, affected: map[snapshot.ObjectName]*impact.Affected{}, unread: map[string]bool{}}
+		all[route.After.ResourceID] = &reader.Contents
+		reads.Go(func() error {
+			reader.read(ctx, route, input.Trial.Release, input.Policy.Namespaces)
+			return nil
+		})
+	}
+	_ = reads.Wait() // failures are collected, not returned
+	return all
+}
+
+// contentReader gathers the outcomes of one resource's objects, over all its views.
+type contentReader struct {
+	live  *cluster.Client
+	judge *impact.Judge
+
+	mutex sync.Mutex
+	impact.Contents
+	affected map[snapshot.ObjectName]*impact.Affected
+	unread   map[string]bool
+}
+
+func (r *contentReader) read(ctx context.Context, route *impact.Route, release snapshot.Minor, namespaces []string) {
+	var err error
+	r.judge, err = impact.NewJudge(route, release)
+	switch {
+	case err != nil:
+		r.unread[err.Error()] = true
+	case len(route.Views()) == 0:
+		r.unread["no version of it is served"] = true
+	default:
+		for _, view := range route.Views() {
+			r.readView(ctx, view, namespaces)
+		}
+	}
+	r.Unread = slices.Sorted(maps.Keys(r.unread))
+	for _, name := range slices.SortedFunc(maps.Keys(r.affected), snapshot.ObjectName.Compare) {
+		r.Affected = append(r.Affected, r.affected[name])
+	}
+}
+
+func (r *contentReader) readView(ctx context.Context, view string, namespaces []string) {
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	listed := 0
+	for _, namespace := range namespaces {
+		listing := cluster.Listing{API: r.judge.Before.At(view), Namespace: namespace, Accept: cluster.JSON, PageSize: pageSize}
+		err := r.live.List(ctx, listing, func(item cluster.Item) error {
+			listed++
+			place := listed
+			workers.Go(func() error {
+				r.judgeItem(ctx, view, item, place)
+				return nil
+			})
+			return ctx.Err()
+		})
+		if err != nil {
+			r.noteFailedList(view, listed, err)
+		}
+	}
+	_ = workers.Wait() // none fails
+	r.Objects = max(r.Objects, listed)
+}
+
+// noteFailedList leaves out what the server says, since the error of a conversion or a decoder may quote an object.
+func (r *contentReader) noteFailedList(view string, listed int, err error) {
+	reason := cluster.Reason(err)
+	if status, ok := errors.AsType[*cluster.StatusError](err); ok {
+		reason = fmt.Sprintf("the API server answered %d %s", status.Code, http.StatusText(status.Code))
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if cluster.IsForbidden(err) {
+		r.Forbidden, r.unread["forbidden"] = true, true
+		return
+	}
+	r.unread[fmt.Sprintf("the list at %s broke off after %s: %s", view, snapshot.Count(listed, "object"), reason)] = true
+}
+
+func (r *contentReader) judgeItem(ctx context.Context, view string, item cluster.Item, place int) {
+	var head metav1.PartialObjectMetadata
+	var body server.Object
+	if item.Decode(&head) != nil || kjson.Unmarshal(item.Raw, &body) != nil || head.Name == "" {
+		name := snapshot.ObjectName{Namespace: head.Namespace, Name: head.Name}.String()
+		if head.Name == "" {
+			name = fmt.Sprintf("object %d of the list at %s", place, view)
+		}
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.unread[name+" cannot be decoded"] = true
+		return
+	}
+	if metadata, ok := body["metadata"].(map[string]any); ok {
+		delete(metadata, "managedFields") // no schema sees them, and they can be half of the object
+	}
+	object := objects.Describe(&head.ObjectMeta, r.judge.Before.Kind)
+	r.keep(object, r.judge.Object(ctx, view, body, object.Writes))
+}
+
+func (r *contentReader) keep(object snapshot.Object, outcome impact.Outcome) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if outcome.Unknown != "" {
+		r.unread[outcome.Unknown] = true
+	}
+	if known := r.affected[object.ObjectName]; known != nil {
+		known.Merge(outcome)
+	} else if len(outcome.Touched) > 0 {
+		object.Writes, object.Owners = nil, nil // the scan has them
+		r.affected[object.ObjectName] = &impact.Affected{Object: object, Outcome: outcome}
+	}
+}
