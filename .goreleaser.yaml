@@ -2,6 +2,9 @@
 version: 2
 project_name: recorder
 
+before:
+  hooks: [.ci/notices bin/THIRD_PARTY_NOTICES.txt]
+
 builds:
   - main: ./cmd/recorder
     env: [CGO_ENABLED=0]
@@ -17,7 +20,12 @@ archives:
       - goos: windows
         formats: [zip]
     wrap_in_directory: true
-    files: [README.md, LICENSE, config.yaml, docs]
+    files:
+      - README.md
+      - LICENSE
+      - config.yaml
+      - docs
+      - {src: bin/THIRD_PARTY_NOTICES.txt, strip_parent: true}
 
 checksum:
   name_template: checksums.txt

@@ -194,6 +194,7 @@ func TestABusyYearStaysUnder100MB(t *testing.T) {
 	if !*full {
 		t.Skip("needs -full")
 	}
+	t.Parallel()
 	path := newPath(t)
 	must(t, storetest.Simulate(path, storetest.Options{Seed: *seed, Now: epoch, ShortLived: 50000}))
 	verified := verify(t, path)

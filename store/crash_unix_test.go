@@ -111,6 +111,7 @@ func runJob(t *testing.T, job, path string, successes int, then func(*os.Process
 }
 
 func TestAKilledProcessLosesNoAcknowledgedWrite(t *testing.T) {
+	t.Parallel()
 	source := fixtureHistory(t)
 	exported, want := export(t, source), allAnswers(source)
 	for _, job := range []string{"snapshot", "ingest", "prune", "import"} {

@@ -32,7 +32,6 @@ type damageTrial struct {
 
 func newDamageTrial(t *testing.T) *damageTrial {
 	path := smallHistory(t)
-	t.Setenv("TMPDIR", t.TempDir())
 	var used bytes.Buffer
 	must(t, store.Copy(t.Context(), path, &used))
 	return &damageTrial{file: got(os.ReadFile(path))[:used.Len()], answers: allAnswers(path), export: export(t, path), path: path}
@@ -93,6 +92,7 @@ func (v *damageTrial) salvage(t *testing.T, damage string) {
 }
 
 func TestAFlippedByteNeverGivesAnotherAnswer(t *testing.T) {
+	t.Parallel()
 	v, random := newDamageTrial(t), seeded()
 	flips := trials(60, 3000)
 	for i := range flips {
@@ -110,6 +110,7 @@ func TestAFlippedByteNeverGivesAnotherAnswer(t *testing.T) {
 }
 
 func TestATruncatedFileIsRefused(t *testing.T) {
+	t.Parallel()
 	v, random := newDamageTrial(t), seeded()
 	lengths := []int{0, 1, 80, pageSize, pageSize + 80, 2 * pageSize, len(v.file) - 1}
 	for range trials(10, 1000) {

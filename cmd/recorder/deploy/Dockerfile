@@ -11,6 +11,7 @@ COPY . .
 ARG TARGETOS TARGETARCH VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -X recorder/cmd/recorder/internal/cli.version=$VERSION" -o /image/bin/recorder ./cmd/recorder
+RUN bash .ci/notices /image/licenses/THIRD_PARTY_NOTICES.txt && cp LICENSE /image/licenses/
 # The certificates are for notifications over HTTPS.
 RUN install -D -m 644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt \
     && install -d -m 1777 /image/tmp /image/data

@@ -42,6 +42,18 @@ func packageRun(t *testing.T, dir, program string, args ...string) {
 	chartOutput(t, cmd)
 }
 
+func wantNotices(t *testing.T, program, path string) {
+	info, err := buildinfo.ReadFile(program)
+	controlplane.Check(t, err)
+	notices, err := os.ReadFile(path)
+	controlplane.Check(t, err)
+	for _, module := range info.Deps {
+		if !strings.Contains(string(notices), "= "+module.Path+" "+module.Version+": ") {
+			t.Errorf("the notices lack %s", module.Path)
+		}
+	}
+}
+
 func TestPackagesWorkOutsideTheCheckout(t *testing.T) {
 	checkout, err := filepath.Abs("../../..")
 	controlplane.Check(t, err)
@@ -77,6 +89,7 @@ func TestPackagesWorkOutsideTheCheckout(t *testing.T) {
 		if info, err := buildinfo.ReadFile(program); err != nil || !strings.Contains(info.String(), "CGO_ENABLED=0") {
 			t.Errorf("the binary is not static: %v\n%s", err, info)
 		}
+		wantNotices(t, program, filepath.Join(unpacked, "THIRD_PARTY_NOTICES.txt"))
 		version := strings.Split(filepath.Base(unpacked), "_")[1]
 		if output := use(t, unpacked, program)("version"); !strings.HasPrefix(output, "recorder "+version+",") {
 			t.Errorf("want version %s, got %s", version, output)
