@@ -32,12 +32,17 @@ func (up *upgrade) learnCatalog(target Target) {
 	up.operators = target.Operators
 	ever := snapshot.NewSurface()
 	for _, operator := range catalog.Operators() {
-		channel := operator.On(up.Future, nil).Operator
-		for _, drop := range channel.Drops() {
-			up.drops[drop.API()], up.DroppedLater[drop.API()] = drop, !target.names(operator)
+		for _, channel := range up.possibleChannels(operator) {
+			for _, drop := range channel.Drops() {
+				if known, found := up.drops[drop.API()]; !found || known.Release.After(drop.Release) {
+					up.drops[drop.API()] = drop
+					// Where the target has passed a drop and still serves the version, the drop is another channel's.
+					up.DroppedLater[drop.API()] = !target.names(operator) || up.passes(drop) && up.Future.Serves(drop.API())
+				}
+			}
 		}
-		for _, kind := range channel.Kinds {
-			resource := kind.Resource(channel.Newest())
+		for _, kind := range operator.Kinds {
+			resource := kind.Resource(operator.Newest())
 			key := groupKind{kind.Group, kind.Kind}
 			up.kinds[key] = cmp.Or(up.kinds[key], resource)
 			if target.names(operator) {
@@ -49,13 +54,29 @@ func (up *upgrade) learnCatalog(target Target) {
 	up.Past = append(slices.Clip(up.Past), ever)
 }
 
+// possibleChannels returns the channel whose CRDs are there, or all if nothing shows which it is.
+func (up *upgrade) possibleChannels(operator *catalog.Operator) []*catalog.Operator {
+	channels := operator.Channels()
+	if len(channels) == 1 {
+		return channels
+	}
+	installed := operator.On(up.Now, nil)
+	if len(installed.Resources) == 0 {
+		return channels
+	}
+	return []*catalog.Operator{installed.Operator}
+}
+
 // explainDrop names the operator's release in a finding on a version that it drops, and the version to move to.
 func (up *upgrade) explainDrop(f *Finding, api snapshot.API, consequence string) {
 	drop, dropped := up.drops[api]
 	if !dropped {
 		return
 	}
-	release := catalog.Target{Operator: drop.Operator, Release: drop.Release}
+	release := drop.Operator.Name + " " + drop.Release.String()
+	if drop.Operator != drop.Operator.Channels()[0] {
+		release += fmt.Sprintf(" (%s CRDs)", drop.Operator.Channel)
+	}
 	successor := snapshot.API{Group: drop.Successor.Group, Version: drop.Successor.Version, Resource: api.Resource}
 	if f.Severity == Blocker {
 		if up.DroppedLater[api] || !up.ServedToday(api) || !up.passes(drop) {

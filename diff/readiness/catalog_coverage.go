@@ -24,9 +24,9 @@ func catalogCoverage(x *index) []snapshot.Coverage {
 			coverage.Unread = append(coverage.Unread, describeDoubt(doubt))
 		}
 		switch {
-		case target.Release != target.Known():
+		case target.IsNewer():
 			coverage.State, coverage.Remedy = snapshot.Partial, NewerCatalog
-			coverage.Detail += ", the newest release that this recorder knows"
+			coverage.Detail += "; the release asked for is newer than this recorder knows"
 		case len(coverage.Unread) > 0:
 			coverage.State, coverage.Remedy = snapshot.Partial, GiveCRDs
 			coverage.Detail += fmt.Sprintf("; the new schemas of %s in use may refuse objects or lose fields",

@@ -73,6 +73,11 @@ func TestVersionsThatAnOperatorDrops(t *testing.T) {
 			w.upgrades("gateway-api=1.3")
 			w.object("gateway.networking.k8s.io/v1alpha2 tcproutes", "db", wrote("kubectl", "gateway.networking.k8s.io/v1alpha2", day))
 		}, "", nil},
+		{"with no cluster to show the channel, a version that only one drops warns", func(w *world) {
+			w.withoutCluster()
+			w.upgrades("gateway-api=1.1")
+			w.file(1, manifest("gateway.networking.k8s.io/v1alpha2", "ReferenceGrant", "db"))
+		}, "warning manifest db", says("Dropped in gateway-api 1.1 (standard CRDs)")},
 		{"the operator's own writes go with its Helm release", func(w *world) {
 			w.runs("external-secrets=0.16")
 			w.upgrades("external-secrets=0.17")
@@ -103,6 +108,8 @@ func TestWhatTheCatalogCannotVouchFor(t *testing.T) {
 			w.withoutCluster()
 			w.file(1, manifest("gateway.networking.k8s.io/v1", "HTTPRoute", "shop"))
 		}, "ready"},
+		{"an earlier patch release", "gateway-api=v1.2.0", withObjects, "ready"},
+		{"a patch release newer than the catalog", "gateway-api=v1.2.99", withObjects, "incomplete newer-catalog"},
 		{"a release newer than the catalog", "gateway-api=99.0", func(w *world) { w.withoutCluster() }, "incomplete newer-catalog"},
 	} {
 		w := newWorld()
@@ -136,5 +143,11 @@ func TestTheFirstReleaseThatBreaksSomething(t *testing.T) {
 		if err != nil || first == nil || first.Release.String() != want {
 			t.Errorf("%s: got %+v (%v), want %s", apiVersion, first, err, want)
 		}
+	}
+}
+
+func BenchmarkLearnCatalog(b *testing.B) {
+	for b.Loop() {
+		newUpgrade(snapshot.NewSurface(), snapshot.NewSurface(), nil).learnCatalog(Target{})
 	}
 }

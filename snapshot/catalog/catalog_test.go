@@ -101,12 +101,12 @@ func TestAClaimIsBelievedOnlyIfTheCRDsAllowIt(t *testing.T) {
 		{"Helm", "", "external-secrets", "v0.16.0", "v0.16.0 helm"},
 		{"a label comes before Helm", "v0.16.1", "external-secrets", "v0.16.0", "v0.16.1 label"},
 		{"a label with a chart's own version", "41.0.0", "", "", "0.16 crds"},
-		{"Helm has moved on without the CRDs", "", "external-secrets", "v0.19.0", "0.16 crds"},
+		{"Helm has moved on without the CRDs", "", "external-secrets", "v0.19.0", "0.16 crds v0.19.0"},
 		{"another chart", "", "shop", "v0.16.0", "0.16 crds"},
 	} {
 		surface := labelled(surfaceOf(installed.Operator, installed.Release), test.label)
 		found := installed.Operator.On(surface, []snapshot.HelmRelease{{Chart: test.chart, AppVersion: test.appVersion}})
-		if got := fmt.Sprint(found.Release(), " ", found.Basis); got != test.want {
+		if got := strings.TrimSpace(fmt.Sprint(found.Release(), " ", found.Basis, " ", found.Disputed)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
 	}
@@ -168,7 +168,7 @@ func TestDoubtsAreTheBreaksOnTheWay(t *testing.T) {
 		surface := snapshot.NewSurface()
 		surface.Install(widgets(test.schema))
 		got := none
-		for _, doubt := range (Target{operator, Release{1, test.to}}).Doubts(labelled(surface, test.label)) {
+		for _, doubt := range (Target{Operator: operator, Release: Release{1, test.to}}).Doubts(labelled(surface, test.label)) {
 			got = doubt.Breaks.String()
 		}
 		if got != test.want {

@@ -31,6 +31,8 @@ type Installation struct {
 	Oldest, Newest Release
 	// Version is the release as the label or Helm spells it, if that is the basis.
 	Version string
+	// Disputed is what Helm says the release is, where the CRDs are those of another.
+	Disputed string
 }
 
 // Release says the operator's release as exactly as it is known: "v1.16.2", "1.16", "1.15 to 1.16", or nothing.
@@ -83,6 +85,12 @@ func (o *Operator) On(surface snapshot.Surface, helm []snapshot.HelmRelease) Ins
 		if err == nil && found.Operator.isAmong(release, claim.possible) {
 			found.Basis, found.Version, found.Oldest, found.Newest = claim.basis, claim.version, release, release
 			break
+		}
+	}
+	for _, release := range helm {
+		claimed, err := ParseRelease(release.AppVersion)
+		if err == nil && slices.Contains(o.Charts, release.Chart) && (claimed.After(found.Newest) || found.Oldest.After(claimed)) {
+			found.Disputed = release.AppVersion
 		}
 	}
 	return found

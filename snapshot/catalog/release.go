@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -21,6 +22,15 @@ func ParseRelease(text string) (Release, error) {
 		return Release{}, fmt.Errorf("%q is not a release; write it like 1.16 or v1.16.2", text)
 	}
 	return Release{Major: parsed.Major(), Minor: parsed.Minor()}, nil
+}
+
+// patchOf returns the third number of a version or a tag, or zero.
+func patchOf(text string) uint {
+	parsed, err := version.ParseGeneric(strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }))
+	if err != nil {
+		return 0
+	}
+	return parsed.Patch()
 }
 
 // Compare orders releases, oldest first.

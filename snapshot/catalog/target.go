@@ -13,6 +13,8 @@ type Target struct {
 	Operator *Operator
 	// Release may be newer than the catalog. The newest known one then stands in for it.
 	Release Release
+	// LaterPatch is set if the patch release that was asked for is newer than the one in the catalog.
+	LaterPatch bool
 }
 
 // ParseTarget reads "cert-manager=1.16", "cert-manager=v1.16.2" or "cert-manager=latest".
@@ -36,8 +38,12 @@ func ParseTarget(text string) (Target, error) {
 	if operator.Tag(target.Known()) == "" {
 		return Target{}, &UnknownReleaseError{Operator: operator, Release: release}
 	}
+	target.LaterPatch = patchOf(version) > patchOf(operator.Tag(target.Known()))
 	return target, nil
 }
+
+// IsNewer reports whether the release came after those that the catalog was made from.
+func (t Target) IsNewer() bool { return t.LaterPatch || t.Release != t.Known() }
 
 // Targets lists a target for each known release, oldest first.
 func (o *Operator) Targets() []Target {
@@ -115,9 +121,11 @@ func (i Installation) schemasOf(resource *snapshot.Resource, kind *Kind) (Releas
 	if i.Basis == Unmatched || !FormOf(resource).Equal(kind.At(i.Oldest)) {
 		return Release{}, false
 	}
+	if label, _ := labelOf(resource); i.Basis == ByLabel && label != i.Oldest { // it was not installed with the others
+		return Release{}, false
+	}
 	// The label of the very tag that was read vouches for a CRD that a chart has altered.
-	tag := i.Operator.Tag(i.Oldest)
-	if version := strings.TrimPrefix(resource.CRD.Release, "v"); i.Basis == ByLabel && version != "" && strings.HasSuffix(tag, version) {
+	if i.Basis == ByLabel && patchOf(resource.CRD.Release) == patchOf(i.Operator.Tag(i.Oldest)) {
 		return i.Oldest, true
 	}
 	// Another patch release may lack a change that the catalog has under the same minor one.

@@ -31,6 +31,8 @@ type Operator struct {
 	Release string          `json:"release"`
 	Basis   catalog.Basis   `json:"basis"`
 	Newest  catalog.Release `json:"newest"`
+	// HelmSays is the release by Helm, where the CRDs are those of another.
+	HelmSays string `json:"helmSays,omitempty"`
 	// FirstBreak has a blocker. FirstSchemaBreak changes the schema of a kind in use, and may have one.
 	FirstBreak       *readiness.Break `json:"firstBreak"`
 	FirstSchemaBreak *readiness.Break `json:"firstSchemaBreak"`
@@ -66,7 +68,7 @@ func (h History) Operators(ctx context.Context, q Question, sources Sources) (Op
 		}
 		document.Operators = append(document.Operators, Operator{
 			Name: installed.Operator.Name, Channel: installed.Operator.Channel,
-			Release: installed.Release(), Basis: installed.Basis, Newest: installed.Operator.Newest(),
+			Release: installed.Release(), Basis: installed.Basis, HelmSays: installed.Disputed, Newest: installed.Operator.Newest(),
 			FirstBreak: first, FirstSchemaBreak: readiness.FirstSchemaBreak(l.Input, installed),
 		})
 	}

@@ -47,6 +47,10 @@ func (s *screen) operators(operators []app.Operator) {
 			release = fmt.Sprintf("%s (%s)", operator.Release, operator.Basis)
 		}
 		rows = append(rows, cells(ink, operator.Name, release, operator.Newest.String(), text))
+		if operator.HelmSays != "" {
+			note := "Helm has installed " + operator.HelmSays + ", and the CRDs look like another release's: they may not have been upgraded."
+			rows = append(rows, row{ink: yellow, nested: true, title: note})
+		}
 	}
 	s.grid("", rows)
 }
