@@ -110,14 +110,18 @@ func (up *upgrade) passes(drop catalog.Drop) bool {
 	})
 }
 
+// ownReleases returns the Helm releases that install the operators.
+func ownReleases(operators []catalog.Target, releases []snapshot.HelmRelease) []snapshot.HelmRelease {
+	return slices.DeleteFunc(slices.Clone(releases), func(release snapshot.HelmRelease) bool {
+		return !slices.ContainsFunc(operators, func(t catalog.Target) bool { return slices.Contains(t.Operator.Charts, release.Chart) })
+	})
+}
+
 // ownAccounts returns the service accounts of the Helm releases that install the target's operators.
 // The upgrade replaces the programs behind them, as a chart given whole would show.
 func ownAccounts(operators []catalog.Target, releases []snapshot.HelmRelease) []snapshot.Manifest {
 	var accounts []snapshot.Manifest
-	for _, release := range releases {
-		if !slices.ContainsFunc(operators, func(t catalog.Target) bool { return slices.Contains(t.Operator.Charts, release.Chart) }) {
-			continue
-		}
+	for _, release := range ownReleases(operators, releases) {
 		for _, manifest := range release.Manifests {
 			if manifest.Kind == "ServiceAccount" {
 				manifest.Namespace = cmp.Or(manifest.Namespace, release.Namespace)

@@ -78,6 +78,12 @@ func TestVersionsThatAnOperatorDrops(t *testing.T) {
 			w.upgrades("gateway-api=1.1")
 			w.file(1, manifest("gateway.networking.k8s.io/v1alpha2", "ReferenceGrant", "db"))
 		}, "warning manifest db", says("Dropped in gateway-api 1.1 (standard CRDs)")},
+		{"what is broken in other groups does not block, even beside another operator's CRDs", func(w *world) {
+			w.upgrades("external-secrets=0.17")
+			w.installs("v1*", "v1beta1")
+			w.file(1, secret)
+			w.file(2, manifest("extensions/v1beta1", "Ingress", "old"))
+		}, "blocker manifest db, warning manifest old", nil},
 		{"the operator's own writes go with its Helm release", func(w *world) {
 			w.runs("external-secrets=0.16")
 			w.upgrades("external-secrets=0.17")

@@ -8,7 +8,7 @@ import (
 // in a group that it does not touch, whatever blocks is broken already.
 func softenUnrelated(x *index, findings []Finding) {
 	target := x.Target
-	if target.Release != 0 || target.Like != nil || target.Current || len(target.CRDs) == 0 {
+	if target.Release != 0 || target.Like != nil || target.Current || len(target.CRDs)+len(target.Operators) == 0 {
 		return
 	}
 	touched := map[string]bool{}
@@ -25,6 +25,14 @@ func softenUnrelated(x *index, findings []Finding) {
 		for id := range upgrade.held {
 			touched[id.Group] = true
 		}
+	}
+	for _, operator := range target.Operators {
+		for _, kind := range operator.Operator.Kinds {
+			touched[kind.Group] = true
+		}
+	}
+	for _, release := range ownReleases(target.Operators, x.Evidence.Scan.Releases) {
+		releases[subjectOf(&release)] = true
 	}
 	for i := range findings {
 		f := &findings[i]

@@ -10,6 +10,7 @@ import (
 	"recorder/snapshot"
 	"recorder/snapshot/catalog"
 	"recorder/snapshot/lifecycle"
+	"recorder/store"
 )
 
 // Operators is the operators on a cluster, and how far each can be upgraded.
@@ -50,11 +51,11 @@ type OtherGroup struct {
 // Operators finds the catalog's operators on the cluster, and for each the first release that breaks something.
 func (h History) Operators(ctx context.Context, q Question, sources Sources) (Operators, error) {
 	l, err := h.load(ctx, q, sources)
-	if err != nil {
+	switch {
+	case errors.Is(err, store.ErrNoHistory), err == nil && len(l.Now.Resources) == 0:
+		return Operators{}, errors.New("nothing is recorded of this cluster yet; pass --live to look at it now, or run `recorder snapshot`")
+	case err != nil:
 		return Operators{}, err
-	}
-	if len(l.Now.Resources) == 0 {
-		return Operators{}, errors.New("the history holds no observation yet; pass --live, or run `recorder snapshot`")
 	}
 	document := Operators{
 		Document: NewDocument(), Cluster: l.Cluster, Release: l.Now.Release.String(),
