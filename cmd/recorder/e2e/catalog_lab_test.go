@@ -222,7 +222,8 @@ func wantServedAsInCatalog(s *site, operator *catalog.Operator, release catalog.
 	}
 	s.until(fmt.Sprint("discovery to show exactly ", want), func() bool {
 		served, err := s.Served(s.t.Context())
-		return err == nil && slices.Equal(want, slices.DeleteFunc(served, func(api snapshot.API) bool { return !hasGroup(operator, api.Group) }))
+		served = slices.DeleteFunc(served, func(api snapshot.API) bool { return !hasGroup(operator, api.Group) })
+		return err == nil && slices.Equal(want, served)
 	})
 }
 
@@ -245,7 +246,8 @@ func wantRecognised(s *site, operator *catalog.Operator, release catalog.Release
 func wantRefusalsPredicted(s *site, operator *catalog.Operator, next catalog.Tag) {
 	recorder := newCLI(s.t, s.Kubeconfig(controlplane.Admin))
 	var predicted, refused []string
-	for _, f := range blockersOf(verdictOf(recorder, "report", "--live", "--skip", "audit", "--operator", operator.Name+"="+next.Release.String())) {
+	report := verdictOf(recorder, "report", "--live", "--skip", "audit", "--operator", operator.Name+"="+next.Release.String())
+	for _, f := range blockersOf(report) {
 		if f.Rule != readiness.StoredVersion {
 			s.t.Errorf("%s blocks by %s, with no object", f.Subject, f.Rule)
 		}

@@ -43,6 +43,8 @@ func (b *bench) files(ctx context.Context) error {
 	return b.each(ctx, check("json"), check("yaml"), check("markdown"), check("junit"), check("sarif"),
 		b.recorderJob("h.db", "diff", old, next).named(fmt.Sprintf("`diff` of two releases of %d CRDs", crds)),
 		b.recorderJob("h.db", "snapshot", "--from", old).named(fmt.Sprintf("`snapshot --from` of %d CRDs", crds)).afresh(b.path("h.db")),
+		b.recorderJob("h.db", "check", "--operator", "flux=latest", tree).named(fmt.Sprintf("`check --operator` on %d manifests", count)),
+		b.recorderJob("h.db", "operators", "--catalog"),
 		b.recorderJob("h.db", "demo").afresh(b.path("h.db")),
 		b.recorderJob("h.db", "completion", "bash"), b.recorderJob("h.db", "version"))
 }

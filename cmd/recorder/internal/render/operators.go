@@ -48,7 +48,7 @@ func (s *screen) operators(operators []app.Operator) {
 		}
 		rows = append(rows, cells(ink, operator.Name, release, operator.Newest.String(), text))
 		if operator.HelmSays != "" {
-			note := "Helm has installed " + operator.HelmSays + ", and the CRDs look like another release's: they may not have been upgraded."
+			note := "Helm has installed " + operator.HelmSays + ", and the CRDs look like those of another release."
 			rows = append(rows, row{ink: yellow, nested: true, title: note})
 		}
 	}
