@@ -53,3 +53,8 @@ func HelmMarksOf(labels, annotations map[string]string) HelmMarks {
 func releaseOf(annotations map[string]string) ObjectName {
 	return ObjectName{Namespace: annotations[ReleaseNamespaceAnnotation], Name: annotations[ReleaseNameAnnotation]}
 }
+
+// Chart is what a chart's Chart.yaml calls it.
+type Chart struct{ Name, Version string }
+
+func (c Chart) String() string { return c.Name + " " + c.Version }

@@ -14,7 +14,9 @@ type Input struct {
 	Now    snapshot.Surface
 	Target Target
 	// Defined are CRDs found among the manifests. They define the groups that nothing else does.
-	Defined  []*snapshot.Resource
+	Defined []*snapshot.Resource
+	// Unused are manifests that lie beside a kustomization which does not name them.
+	Unused   []snapshot.Manifest
 	Evidence snapshot.Evidence
 	// Trial is what the API server's own code made of CRDs, manifests and objects.
 	Trial impact.Trial

@@ -16,7 +16,7 @@ var manifestRule = rule{Manifest, "A manifest uses an API version that is going 
 func findManifest(x *index) result {
 	var findings []Finding
 	started := map[snapshot.Type]Finding{}
-	seen := map[string]int{}
+	ids := identities{}
 	for _, manifest := range x.manifests {
 		api := x.upgrade.apiOf(manifest.Type)
 		if !x.upgrade.Standing(api).AtRisk() {
@@ -28,20 +28,52 @@ func findManifest(x *index) result {
 			started[manifest.Type] = f
 		}
 		f.aboutManifest(manifest)
-		seen[f.identity]++
-		if seen[f.identity] > 1 {
-			f.identity += fmt.Sprint(" #", seen[f.identity])
-		}
+		ids.distinguish(&f)
 		f.Evidence = []Fact{{Source: snapshot.SourceManifests, Detail: "apiVersion: " + manifest.APIVersion.String()}}
 		f.Steps = []Step{f.change("the manifest", ", with any fields that differ there")}
 		findings = append(findings, f)
 	}
-	return result{findings: findings}
+	return result{findings: append(findings, findUnused(x, ids)...)}
+}
+
+// findUnused warns of the files that would fail, and that nothing applies today.
+func findUnused(x *index, ids identities) []Finding {
+	var findings []Finding
+	for _, manifest := range x.Unused {
+		api := x.upgrade.apiOf(manifest.Type)
+		if !x.upgrade.Standing(api).Breaks() {
+			continue
+		}
+		f := x.upgrade.finding(Manifest, api, "no kustomization uses these files, and they would fail if one did")
+		f.Steps = []Step{f.change("the file", ", or delete it")}
+		f.Severity = Warning
+		f.aboutManifest(manifest)
+		// Once the file is used, a baseline must not know the blocker.
+		f.identity += " unused"
+		ids.distinguish(&f)
+		f.Evidence = []Fact{{Source: snapshot.SourceManifests, Detail: "apiVersion: " + manifest.APIVersion.String()}}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// identities counts the findings that would share an ID, as when a file holds an object twice.
+type identities map[string]int
+
+func (seen identities) distinguish(f *Finding) {
+	seen[f.identity]++
+	if seen[f.identity] > 1 {
+		f.identity += fmt.Sprint(" #", seen[f.identity])
+	}
 }
 
 // aboutManifest makes an object in a file the subject of a finding.
 func (f *Finding) aboutManifest(manifest snapshot.Manifest) {
-	f.Subject = fmt.Sprintf("%s:%d %s %s", manifest.File, manifest.Line, manifest.Kind, manifest.ObjectName)
+	place := manifest.File
+	if manifest.Line > 0 {
+		place += fmt.Sprint(":", manifest.Line)
+	}
+	f.Subject = fmt.Sprintf("%s %s %s", place, manifest.Kind, manifest.ObjectName)
 	f.identity = fmt.Sprintf("%s %s %s", manifest.File, manifest.Type, manifest.ObjectName)
 	f.File, f.Line, f.name, f.Namespace = manifest.File, manifest.Line, manifest.Name, manifest.Namespace
 	f.ManagedBy, f.labels = manifest.ManagedBy.String(), []snapshot.Labels{manifest.Labels}

@@ -28,9 +28,9 @@ func TestReferences(t *testing.T) {
 	parameters := refersTo(snapshot.ParamKindPath, "example.com/v1beta1", "Widget")
 	play(t, []scene{
 		{"a policy's parameters", inFile(policy, "ValidatingAdmissionPolicy", parameters), "blocker reference a", says("restarts")},
-		{"another kind's", inFile("other.test/v1", "Herd", parameters), "warning reference a", says("example.com/v1")},
-		{"a version that stays", inFile("other.test/v1", "Herd", refersTo("spec.pen", "example.com/v1", "Widget")), "", nil},
-		{"a kind that nothing defines", inFile("other.test/v1", "Herd", refersTo("spec.pen", "third.test/v1", "Pen")), "", nil},
+		{"another kind's", inFile("example.com/v1", "Widget", parameters), "warning reference a", says("example.com/v1")},
+		{"a version that stays", inFile("example.com/v1", "Widget", refersTo("spec.pen", "example.com/v1", "Widget")), "", nil},
+		{"a kind that nothing defines", inFile("example.com/v1", "Widget", refersTo("spec.pen", "third.test/v1", "Pen")), "", nil},
 		{"an autoscaler ignores the version", inFile("autoscaling/v2", hpa, scaling("apps/v1beta2", "Deployment")), "", nil},
 		{"and not the group", inFile("autoscaling/v2", hpa, scaling("extensions/v1beta1", "Deployment")), "blocker reference a", says("apps/v1")},
 		{"a live one", func(w *world) {

@@ -51,6 +51,15 @@ func (r Report) Count(severity Severity) int {
 	return count
 }
 
+// ManifestsNotJudged counts the manifests that nothing defines.
+func (r Report) ManifestsNotJudged() int {
+	count := 0
+	for _, api := range r.NotJudged {
+		count += api.Manifests
+	}
+	return count
+}
+
 // Covered reports whether everything that was not skipped could be seen.
 func (r Report) Covered() bool { return snapshot.Sufficient(r.Coverage) }
 
@@ -96,7 +105,7 @@ func newReport(x *index, found result) Report {
 func notJudged(up *upgrade, manifests []snapshot.Manifest) []NotJudged {
 	counts := map[string]int{}
 	for _, manifest := range manifests {
-		if !up.Standing(up.apiOf(manifest.Type)).Defined() {
+		if !up.Standing(up.apiOf(manifest.Type)).Defined() && !up.lacksBuiltIn(manifest) {
 			counts[manifest.APIVersion.String()]++
 		}
 	}

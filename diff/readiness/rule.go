@@ -36,6 +36,7 @@ var rules = []rule{
 	schemaChangeRule,
 	storedVersionRule,
 	unattributedCallsRule,
+	unknownKindRule,
 }
 
 type rule struct {

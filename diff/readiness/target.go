@@ -21,6 +21,8 @@ type Target struct {
 	CRDs []*snapshot.Resource
 	// Chart is the other manifests that come with the CRDs.
 	Chart []snapshot.Manifest
+	// Rendered are the charts that gave both, if they were given as charts.
+	Rendered []snapshot.Chart
 	// HelmRelease is the release that the chart upgrades. If empty, it is looked for.
 	HelmRelease snapshot.ObjectName
 	// Like is a cluster that is already upgraded, and LikeName what to call it.
@@ -46,6 +48,9 @@ func (t Target) String() string {
 	}
 	if len(t.CRDs) > 0 {
 		parts = append(parts, snapshot.Count(len(t.CRDs), "new CRD"))
+	}
+	if len(t.CRDs) > 0 && len(t.Rendered) == 1 {
+		parts[len(parts)-1] += " of chart " + t.Rendered[0].String()
 	}
 	return strings.Join(parts, " + ")
 }

@@ -20,6 +20,9 @@ func (d *Document) Object() map[string]any {
 // LineOf returns the line of a field, named as the API server names it: spec.rules[0].host, or spec.labels[a.b].
 // For a field that is absent it returns the line of the nearest that encloses it, and at worst the document's.
 func (d *Document) LineOf(path string) int {
+	if d.rendered {
+		return d.sourceLineOf(path)
+	}
 	if node, _ := locate(d.root, "."+path); node != nil {
 		return d.placeOf(node).Line
 	}

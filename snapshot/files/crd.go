@@ -128,6 +128,9 @@ func (s *CRDSet) Add(crd *CRD) (conflict Problem, ok bool) {
 		if reflect.DeepEqual(definition(first.Resource), definition(crd.Resource)) {
 			return Problem{}, true
 		}
+		if crd.Place == first.Place {
+			return crd.problem("overlays or values build CRD %s in two ways; give one of them at a time", crd.Resource.ResourceID), false
+		}
 		return crd.differs(fmt.Sprint("CRD ", crd.Resource.ResourceID), first.Place), false
 	}
 	if s.known == nil {

@@ -30,7 +30,7 @@ func decode[T any](d *Document) (*T, *fieldError) {
 		_, fits := unmarshal[T](value)
 		return fits
 	})
-	return nil, &fieldError{d.offset + node.Line, strings.TrimPrefix(path, "."), "may not be " + describe(node)}
+	return nil, &fieldError{d.placeOf(node).Line, strings.TrimPrefix(path, "."), "may not be " + describe(node)}
 }
 
 func unmarshal[T any](value any) (into *T, fits bool) {

@@ -15,7 +15,10 @@ type Document struct {
 	// Type lacks what the document lacks.
 	snapshot.Type
 	ChartFile snapshot.ChartFile
+	Role      Role
 	root      *yaml.Node
+	// rendered is set if the lines of the tree are not those of the file.
+	rendered bool
 	// offset turns a line of the tree into a line of the file.
 	offset int
 	// later is what a Take has put off.
@@ -26,6 +29,12 @@ func newDocument(p piece, root *yaml.Node) *Document {
 	t, at := typeOf(root)
 	d := &Document{Place: p.Place, Type: t, ChartFile: p.chartFile, root: root, offset: p.Line - 1}
 	d.Place = d.placeOf(at)
+	if p.part != nil {
+		d.Role = p.part.Role
+	}
+	if p.part.isRendered() {
+		d.Line, d.rendered = p.part.SourceLine(d), true
+	}
 	return d
 }
 
@@ -86,7 +95,12 @@ func (d *Document) isSettings() bool {
 	return d.Kind == "Kustomization" || d.Kind == "Config"
 }
 
-func (d *Document) placeOf(node *yaml.Node) Place { return Place{d.File, d.offset + node.Line} }
+func (d *Document) placeOf(node *yaml.Node) Place {
+	if d.rendered {
+		return d.Place
+	}
+	return Place{d.File, d.offset + node.Line}
+}
 
 func (d *Document) has(key string) bool { return child(d.root, key) != nil }
 

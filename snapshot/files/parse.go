@@ -156,3 +156,13 @@ func (p *jsonParser) value(depth int) (*yaml.Node, error) {
 	}
 	return node, err
 }
+
+// Check returns the first Problem, if any, of a file that is to hold YAML or JSON of any sort within the limits.
+func Check(file string, text []byte) error {
+	for p := range split(file, text) {
+		if _, err := p.parse(); err != nil {
+			return p.explain(err)
+		}
+	}
+	return nil
+}

@@ -46,9 +46,12 @@ func (p Place) problem(format string, args ...any) Problem {
 	return Problem{File: p.File, Line: p.Line, Reason: fmt.Sprintf(format, args...)}
 }
 
-const renderIt = "an unrendered template; render it first (helm template CHART, piped to the path -)"
+const renderIt = "an unrendered template; give the folder of its chart, or render it first"
 
 func unreadable(file string, err error) Problem {
+	if errors.Is(err, errFileSize) {
+		return Problem{File: file, Reason: err.Error()}
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -58,6 +61,9 @@ func unreadable(file string, err error) Problem {
 // explain says why a piece did not parse. A template seldom parses, and the parser's
 // complaint about one would only mislead.
 func (p piece) explain(err error) Problem {
+	if p.part.isRendered() {
+		return Place{File: p.File}.problem("once rendered, it is %v", err)
+	}
 	at := p.Place
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		at.Line += syntax.line - 1

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Options struct {
 	Strict bool
 	// Wanted names what is looked for, in the error for a path that holds none.
 	Wanted string
+	// Renderer, if set, is given the files that were found in folders, and the packed charts that were named.
+	Renderer Renderer
 }
 
 // Found is what was taken from some files, in the order of the paths, file names and lines.
@@ -41,21 +44,20 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 		}
 	}
 	r := reader[T]{Options: options, take: take, byPath: map[string]*file[T]{}}
-	var roots []root
 	for _, path := range paths {
-		sources, plain, err := walk(path, options.Exclude)
+		w, err := walk(path, options.Exclude)
 		if err != nil {
 			return Found[T]{}, err
 		}
-		roots = append(roots, root{path, plain, sources})
+		r.add(w)
 	}
-	if err := r.read(ctx, roots); err != nil {
+	if err := r.read(ctx); err != nil {
 		return Found[T]{}, err
 	}
 	found := r.collect()
-	for _, root := range roots {
-		if r.gaveNothing(root) {
-			return Found[T]{}, r.nothingIn(root.path)
+	for _, w := range r.walks {
+		if r.gaveNothing(w) {
+			return Found[T]{}, r.nothingIn(w.path)
 		}
 	}
 	if found.Files == 0 {
@@ -72,99 +74,153 @@ func Parse[T any](text []byte, take Take[T]) ([]T, []Problem) {
 	return b.items, b.problems
 }
 
-// root is one path as the user gave it.
-type root struct {
-	path    string
-	plain   bool
-	sources []source
+// file keeps what one source gave, in order, so that results do not depend on timing.
+type file[T any] struct {
+	source
+	walk     *walker
+	parts    []parsed[T]
+	problems []Problem
+	// replaced is set if the renderer took the file, blank if it has nothing in it, and useful if it gave an item or a problem.
+	replaced, blank, useful bool
 }
 
-// file keeps its batches in order, so that results do not depend on timing.
-type file[T any] struct {
+type parsed[T any] struct {
+	*Part
 	batches []*batch[T]
-	// blank is set for a file with nothing in it, and useful for one that gave an item or a problem.
-	blank, useful bool
 }
 
 type reader[T any] struct {
 	Options
 	take   Take[T]
+	walks  []*walker
 	files  []*file[T]
 	byPath map[string]*file[T]
 }
 
-// read loads each file once and has a few workers parse its pieces, and then again those that were put off.
-func (r *reader[T]) read(ctx context.Context, roots []root) error {
+func (r *reader[T]) add(w *walker) {
+	r.walks = append(r.walks, w)
+	for _, s := range w.found {
+		if r.byPath[s.Resolved] == nil {
+			r.byPath[s.Resolved] = &file[T]{source: s, walk: w}
+			r.files = append(r.files, r.byPath[s.Resolved])
+		}
+	}
+}
+
+// read has a few workers parse what is rendered and what is not, and then again what was put off.
+func (r *reader[T]) read(ctx context.Context) error {
 	workers := newPool(ctx)
-	for _, root := range roots {
-		for _, source := range root.sources {
-			if r.byPath[source.resolved] != nil || ctx.Err() != nil {
-				continue
-			}
-			f := r.open(source)
-			r.byPath[source.resolved], r.files = f, append(r.files, f)
-			for _, b := range f.batches {
-				workers.run(b.weight(), func() { b.takeAll(r.Strict, r.take) })
-			}
+	err := r.render(ctx, workers)
+	for _, f := range r.files {
+		if !f.replaced && err == nil && ctx.Err() == nil {
+			r.parse(f, Part{File: displayName(f.Name)}, workers)
 		}
 	}
 	workers.wait()
 
 	workers = newPool(ctx)
 	for _, f := range r.files {
-		for _, b := range f.batches {
-			if len(b.putOff) > 0 {
-				workers.run(b.weight(), b.revisit)
+		for _, part := range f.parts {
+			for _, b := range part.batches {
+				if len(b.putOff) > 0 {
+					workers.run(b.weight(), b.revisit)
+				}
 			}
 		}
 	}
 	workers.wait()
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), err)
 }
 
-func (r *reader[T]) open(from source) *file[T] {
-	name, text, err := displayName(from.name), []byte(nil), from.err
-	if err == nil {
-		text, err = load(from.name, r.Stdin)
+func (r *reader[T]) render(ctx context.Context, workers *pool) error {
+	if r.Renderer == nil {
+		return nil
 	}
-	if err == nil {
-		return &file[T]{batches: batchesOf[T](split(name, text)), blank: len(bytes.TrimSpace(text)) == 0}
+	var folders []string
+	for _, w := range r.walks {
+		folders = append(folders, w.folders...)
 	}
-	problem := unreadable(name, err)
-	if errors.Is(err, errFileSize) {
-		if !r.Strict && !mayHoldObject(text) {
-			return &file[T]{}
+	var found []File
+	for _, f := range r.files {
+		if f.err == nil && (f.inFolder || strings.HasSuffix(f.Name, ".tgz")) {
+			found = append(found, f.File)
 		}
-		problem.Reason = err.Error()
 	}
-	return &file[T]{batches: []*batch[T]{{problems: []Problem{problem}}}}
+	return r.Renderer.Render(ctx, folders, found, func(replaced File, output Output) {
+		f := r.byPath[replaced.Resolved]
+		f.replaced = true
+		f.problems = slices.DeleteFunc(output.Problems, func(p Problem) bool { return f.walk.excludes(p.File) })
+		for _, part := range output.Parts {
+			if !f.walk.excludes(part.File) {
+				r.parse(f, part, workers)
+			}
+		}
+	})
 }
 
+func (r *reader[T]) parse(f *file[T], part Part, workers *pool) {
+	// The batches hold the text only for as long as they need it.
+	text, err := part.Text, f.err
+	part.Text = nil
+	switch {
+	case text != nil || err != nil:
+	case f.Name == Stdin:
+		text, err = readText(r.Stdin, 0)
+	default:
+		text, err = loadFile(part.File)
+	}
+	var batches []*batch[T]
+	switch {
+	case err == nil:
+		batches, f.blank = batchesOf[T](part.pieces(text)), len(bytes.TrimSpace(text)) == 0
+	case r.Strict || !errors.Is(err, errFileSize) || mayHoldObject(text):
+		batches = []*batch[T]{{problems: []Problem{unreadable(part.File, err)}}}
+	}
+	f.parts = append(f.parts, parsed[T]{&part, batches})
+	for _, b := range batches {
+		// Rendered text is read strictly, since Helm would stop at any fault in it.
+		workers.run(b.weight(), func() { b.takeAll(r.Strict || part.isRendered(), r.take) })
+	}
+}
+
+// collect gives a problem once, though several builds may meet it.
 func (r *reader[T]) collect() Found[T] {
 	var found Found[T]
+	useful, told := map[string]bool{}, map[Problem]bool{}
 	for _, f := range r.files {
-		var problems []Problem
-		for _, b := range f.batches {
-			f.useful = f.useful || len(b.items)+len(b.problems) > 0
-			found.Items, problems = append(found.Items, b.items...), append(problems, b.problems...)
+		problems := f.problems
+		for _, part := range f.parts {
+			var own []Problem
+			for _, b := range part.batches {
+				found.Items, own = append(found.Items, b.items...), append(own, b.problems...)
+				if len(b.items) > 0 {
+					f.useful, useful[part.File] = true, true
+				}
+			}
+			problems = append(problems, abridge(part.relevant(own))...)
 		}
-		found.Problems = append(found.Problems, abridge(problems)...)
-		if f.useful {
-			found.Files++
-		} else {
+		for _, problem := range problems {
+			if !told[problem] {
+				found.Problems = append(found.Problems, problem)
+			}
+			f.useful, useful[problem.File], told[problem] = true, true, true
+		}
+		if !f.useful && !f.replaced {
 			found.PassedOver++
 		}
+		f.parts = nil
 	}
+	found.Files = len(useful)
 	return found
 }
 
 // gaveNothing reports whether a path gave nothing. A shell expands deploy/*.yaml to plain files,
 // kustomization.yaml among them, so those may be passed over. A blank one is a render that failed.
-func (r *reader[T]) gaveNothing(root root) bool {
-	return !slices.ContainsFunc(root.sources, func(s source) bool {
-		f := r.byPath[s.resolved]
-		return f.useful || root.plain && !f.blank
-	}) && (!root.plain || len(root.sources) > 0)
+func (r *reader[T]) gaveNothing(w *walker) bool {
+	return !slices.ContainsFunc(w.found, func(s source) bool {
+		f := r.byPath[s.Resolved]
+		return f.useful || f.replaced || w.plain && !f.blank
+	}) && (!w.plain || len(w.found) > 0)
 }
 
 func (r *reader[T]) nothingIn(paths ...string) error {

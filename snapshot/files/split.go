@@ -19,6 +19,8 @@ type piece struct {
 	// list is the type of the list that this item was cut from.
 	list      *snapshot.Type
 	chartFile snapshot.ChartFile
+	// part is what the piece was cut from, if that is known.
+	part *Part
 }
 
 // span is a range of bytes in a piece.

@@ -14,11 +14,17 @@ func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// load returns the text of a file. Past the limit, it returns the start of it and errFileSize.
-func load(name string, stdin io.Reader) ([]byte, error) {
-	if name == Stdin {
-		return readText(stdin, 0)
+// ReadFile returns the text of a file that is within the limit.
+func ReadFile(name string) ([]byte, error) {
+	text, err := loadFile(name)
+	if err != nil {
+		return nil, unreadable(name, err)
 	}
+	return text, nil
+}
+
+// loadFile returns the text of a file. Past the limit, it returns the start of it and errFileSize.
+func loadFile(name string) ([]byte, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err

@@ -17,46 +17,50 @@ const (
 	StdinName = "<stdin>"
 )
 
-// source is a file that a path led to.
+// source is a file to read.
 type source struct {
-	name string
-	// resolved is the same for every name of the file.
-	resolved string
+	File
 	// err is set for a folder that cannot be listed, or a link to nothing.
 	err error
+	// inFolder is set unless a path or a glob named the file itself.
+	inFolder bool
 }
 
 // walker lists the files of one path, in lexical order.
 type walker struct {
+	path    string
 	exclude []string
 	root    string
 	entered map[string]bool
 	found   []source
+	// folders are those that the path itself led to, and plain is set if it named one file.
+	folders []string
+	plain   bool
 }
 
-// walk expands a file, folder or glob. It also reports whether the path was a plain file.
-func walk(path string, exclude []string) (found []source, plain bool, err error) {
+// walk expands a file, folder or glob.
+func walk(path string, exclude []string) (*walker, error) {
+	w := &walker{path: path, exclude: exclude, entered: map[string]bool{}}
 	if path == Stdin {
-		return []source{{name: Stdin, resolved: Stdin}}, false, nil
+		w.found = []source{{File: File{Stdin, Stdin}}}
+		return w, nil
 	}
-	w := walker{exclude: exclude, entered: map[string]bool{}}
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		w.root = path
-		w.enter(filepath.Clean(path), realPath(path))
+		w.root, w.folders = path, []string{path}
+		w.enter(filepath.Clean(path), RealPath(path))
 	case err == nil:
-		path = filepath.Clean(path)
-		if !w.excludes(path) {
-			w.found = []source{{name: path, resolved: realPath(path)}}
+		w.plain = true
+		if name := filepath.Clean(path); !w.excludes(name) {
+			w.found = []source{{File: File{name, RealPath(name)}}}
 		}
-		plain = true
 	case strings.ContainsAny(path, "*?[{"):
 		err = w.glob(path)
 	default:
 		err = unreadable(path, err)
 	}
-	return w.found, plain, err
+	return w, err
 }
 
 func (w *walker) glob(pattern string) error {
@@ -68,9 +72,10 @@ func (w *walker) glob(pattern string) error {
 		return fmt.Errorf("%s matches no file; check the pattern and the working directory", pattern)
 	}
 	w.root, _ = doublestar.SplitPattern(filepath.ToSlash(pattern))
+	w.folders = []string{w.root}
 	slices.Sort(matches)
 	for _, match := range matches {
-		w.visit(match, "", fs.ModeSymlink)
+		w.visit(source{File: File{Name: match}}, fs.ModeSymlink)
 	}
 	return nil
 }
@@ -82,40 +87,39 @@ func (w *walker) enter(dir, resolved string) {
 	w.entered[resolved] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		w.found = append(w.found, source{dir, resolved, err})
+		w.found = append(w.found, source{File: File{dir, resolved}, err: err})
 	}
 	for _, entry := range entries {
 		// A ConfigMap mount keeps its files in "..data" and links to each by its own name.
 		// macOS leaves "._" files of attributes beside the real ones.
 		if name := entry.Name(); name != ".git" && !strings.HasPrefix(name, "..") && !strings.HasPrefix(name, "._") {
-			w.visit(filepath.Join(dir, name), filepath.Join(resolved, name), entry.Type())
+			w.visit(source{File: File{filepath.Join(dir, name), filepath.Join(resolved, name)}, inFolder: true}, entry.Type())
 		}
 	}
 }
 
-func (w *walker) visit(name, resolved string, mode fs.FileMode) {
-	if w.excludes(name) {
+func (w *walker) visit(s source, mode fs.FileMode) {
+	if w.excludes(s.Name) {
 		return
 	}
-	var err error
 	if mode&fs.ModeSymlink != 0 {
-		var target fs.FileInfo
-		target, err = os.Stat(name)
+		target, err := os.Stat(s.Name)
 		if err == nil {
 			mode = target.Mode()
 		}
-		resolved = realPath(name)
+		s.Resolved, s.err = RealPath(s.Name), err
 	}
 	switch {
 	case mode.IsDir():
-		w.enter(name, resolved)
-	case (mode.IsRegular() || err != nil) && isData(name):
-		w.found = append(w.found, source{name, resolved, err})
+		w.enter(s.Name, s.Resolved)
+	case (mode.IsRegular() || s.err != nil) && isData(s.Name):
+		w.found = append(w.found, s)
 	}
 }
 
 func isData(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(name)))
+	extension := strings.ToLower(filepath.Ext(name))
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, extension) || filepath.Base(name) == "Kustomization"
 }
 
 // excludes matches each pattern against the path as given, the path below the root, and
@@ -137,8 +141,8 @@ func (w *walker) excludes(name string) bool {
 	})
 }
 
-// realPath resolves links where it can: the pipe behind <(command) has no path.
-func realPath(name string) string {
+// RealPath resolves links where it can: the pipe behind <(command) has no path.
+func RealPath(name string) string {
 	if absolute, err := filepath.Abs(name); err == nil {
 		name = absolute
 	}

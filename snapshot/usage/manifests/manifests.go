@@ -17,8 +17,10 @@ type Options struct {
 	Stdin io.Reader
 	// Exclude holds globs, matched against a path as given, its part below the folder given, and each name in that.
 	Exclude []string
-	// Visit, if set, sees each object while its body is at hand.
+	// Visit, if set, sees each object that is applied as it stands, while its body is at hand.
 	Visit Visitor
+	// Renderer, if set, builds the kustomizations and charts in folders.
+	Renderer files.Renderer
 }
 
 // Visitor looks into one object, and may add to its manifest what it learns. It is called from several
@@ -34,6 +36,8 @@ type Problem = files.Problem
 type Result struct {
 	// Manifests holds every object, CRDs included.
 	Manifests []snapshot.Manifest
+	// Unused are not among them: each lies beside a kustomization that does not name it.
+	Unused []snapshot.Manifest
 	// CRDs holds each CRD once, Schemas their schemas, and Definitions each of them whole.
 	CRDs        []*snapshot.Resource
 	Schemas     snapshot.Schemas
@@ -47,21 +51,22 @@ type Result struct {
 type object struct {
 	manifest *snapshot.Manifest
 	crd      *files.CRD
+	// repeats is set if another build may give the same manifest.
+	unused, repeats bool
 }
 
 // Read finds the objects under the paths: files, folders, globs and "-". It fails only
 // for a path that does not exist or holds no manifest; any other fault is a Problem.
 func Read(ctx context.Context, paths []string, options Options) (Result, error) {
-	reading := files.Options{Stdin: options.Stdin, Exclude: options.Exclude, Wanted: "manifest"}
+	reading := files.Options{Stdin: options.Stdin, Exclude: options.Exclude, Wanted: "manifest", Renderer: options.Renderer}
 	found, err := files.Read(ctx, paths, reading, options.takeObject)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Files: found.Files, PassedOver: found.PassedOver, Problems: found.Problems}
-	result.Manifests = make([]snapshot.Manifest, len(found.Items))
+	result.addObjects(found.Items)
 	var crds files.CRDSet
-	for i, item := range found.Items {
-		result.Manifests[i] = *item.manifest
+	for _, item := range found.Items {
 		if item.crd == nil {
 			continue
 		}
@@ -70,11 +75,6 @@ func Read(ctx context.Context, paths []string, options Options) (Result, error) 
 		}
 	}
 	result.CRDs, result.Schemas, result.Definitions = crds.Resources, crds.Schemas, crds.Definitions
-	for i, problem := range result.Problems {
-		if problem.File != files.StdinName {
-			result.Problems[i].Reason += ", or leave it out with --exclude"
-		}
-	}
 	return result, nil
 }
 
@@ -93,13 +93,15 @@ func (o Options) takeObject(d *files.Document) (found object, wanted bool, err e
 	}
 	found.manifest = new(manifestOf(d))
 	found.manifest.ChartFile = d.ChartFile
+	found.unused, found.repeats = d.Role == files.Unused, d.Role == files.Unbuilt || d.IsRendered()
 	switch {
+	case found.unused:
 	case !d.IsCRD():
 		addNamedAPIs(found.manifest, d)
 	case !d.IsPatch():
 		found.crd, err = d.CRD()
 	}
-	if err == nil && o.Visit != nil {
+	if err == nil && o.Visit != nil && d.Role != files.Unbuilt && !found.unused {
 		err = o.Visit(d, found.manifest)
 	}
 	return found, true, err

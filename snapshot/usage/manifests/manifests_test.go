@@ -161,7 +161,7 @@ func TestBadDocumentIsNamedWithoutItsValuesAndTheRestIsKept(t *testing.T) {
 		"no apiVersion":       {"apiversion: v1\nkind: Secret\nmetadata: {name: db}\n", "no apiVersion"},
 		"a run-on apiVersion": {"apiVersion: v1\n  hunter2\nkind: Secret\n", "malformed"},
 		"a Helm condition": {"{{- if .Values.db }}\n" + secret + "{{- end }}\n",
-			":14: an unrendered template; render it first (helm template"},
+			":14: an unrendered template; give the folder of its chart"},
 		"a template that parses":  {secret + "  a: {{ .Values.hunter2 }}\n", ":19: an unrendered template"},
 		"a templated apiVersion":  {"apiVersion: \"{{ .v }}\"\nkind: Ingress\n", "unrendered template"},
 		"an envsubst apiVersion":  {"apiVersion: ${API}\nkind: Ingress\n", "unrendered template"},

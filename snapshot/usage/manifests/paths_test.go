@@ -114,7 +114,7 @@ func TestFilePastTheLimitIsAProblem(t *testing.T) {
 	}
 	got, err := manifests.Read(t.Context(), []string{"."}, manifests.Options{})
 	if err != nil || len(got.Manifests) != 1 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Error(),
-		"huge.yaml: over the limit of 80 MiB for a file; split it, or leave it out with --exclude") {
+		"huge.yaml: over the limit of 80 MiB for a file; split it") {
 		t.Error(got, err)
 	}
 }

@@ -3,6 +3,7 @@ package advice
 import (
 	"recorder/diff/readiness"
 	"recorder/snapshot"
+	"recorder/snapshot/usage/manifests"
 )
 
 // gapAdvice words the remedies that are the same whichever source has the gap.
@@ -15,6 +16,7 @@ var gapAdvice = map[snapshot.Remedy]string{
 	readiness.GiveCRDs:       "give that release's CRDs or chart with --crds",
 	readiness.NewerCatalog:   "give that release's CRDs or chart with --crds instead, or use a newer recorder",
 	readiness.NewerLifecycle: "use a newer recorder, or --like with a cluster on that release",
+	manifests.MendOrExclude:  "mend each, or leave it out with --exclude",
 }
 
 // Coverage returns the coverage with each remedy worded at the end of its detail.

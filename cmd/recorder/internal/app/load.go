@@ -11,6 +11,7 @@ import (
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/rendering"
 	"recorder/snapshot/usage"
 	"recorder/snapshot/usage/audit"
 )
@@ -39,11 +40,13 @@ type loaded struct {
 	// material is what the target is tried on.
 	material trial.Material
 	// whole is empty unless the whole timeline was asked for.
-	whole walk
+	whole    walk
+	renderer *rendering.Renderer
 }
 
 // load reads the question's files, then the history, the cluster and the logs.
 func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded, error) {
+	q.today = h.today(ctx, sources.Live)
 	l, err := h.loadQuestion(ctx, q)
 	if err != nil {
 		return nil, err

@@ -27,11 +27,16 @@ type Question struct {
 	// Like is another history, or a file saved from `versions -o json`.
 	Like      string
 	Manifests []string
-	Stdin     io.Reader
+	// Values are files of Helm values, each as FILE or CHART=FILE.
+	Values []string
+	Stdin  io.Reader
 	// Baseline is the path of an earlier report, from which Policy.Baseline is filled.
 	Baseline string
 	Policy   readiness.Policy
 	Skip     []snapshot.Source
+
+	// today gives the cluster, if there is one, for charts to be rendered by.
+	today func() (snapshot.Surface, error)
 }
 
 // HasTarget reports whether any part of a target is given.
@@ -45,6 +50,11 @@ func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) 
 	l.Policy, l.Schemas = q.Policy, l.schemas
 	l.material.Manifests = new(trial.Manifests)
 	l.material.SkipContents = slices.Contains(q.Skip, snapshot.SourceContents) || slices.Contains(q.Skip, snapshot.SourceObjects)
+	renderer, err := l.newRenderer(q)
+	if err != nil {
+		return nil, err
+	}
+	l.renderer = renderer
 	if err := l.addTarget(ctx, h, q); err != nil {
 		return nil, err
 	}
@@ -55,18 +65,22 @@ func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) 
 		}
 		l.Policy.Baseline = baseline.Findings
 	}
-	if len(q.Manifests) == 0 {
-		return l, nil
+	if len(q.Manifests) > 0 {
+		if err := l.addManifests(ctx, q, h.Now().UTC()); err != nil {
+			return nil, err
+		}
 	}
-	return l, l.addManifests(ctx, q, h.Now().UTC())
+	return l, l.checkValuesUsed()
 }
 
 func (l *loaded) addManifests(ctx context.Context, q Question, now time.Time) error {
-	found, err := manifests.Read(ctx, q.Manifests, manifests.Options{Stdin: q.Stdin, Exclude: q.Policy.Exclude, Visit: l.material.Manifests.Visit})
+	options := manifests.Options{Stdin: q.Stdin, Exclude: q.Policy.Exclude, Visit: l.material.Manifests.Visit, Renderer: l.renderer}
+	found, err := manifests.Read(ctx, q.Manifests, options)
 	if err != nil {
 		return err
 	}
-	l.Evidence.Manifests, l.Defined, l.material.Defined = found.Manifests, found.CRDs, found.Definitions
+	l.Evidence.Manifests, l.Unused = found.Manifests, found.Unused
+	l.Defined, l.material.Defined = found.CRDs, found.Definitions
 	maps.Copy(l.schemas, found.Schemas)
 	coverage := manifestCoverage(found)
 	coverage.From, coverage.To = now, now
@@ -84,7 +98,7 @@ func manifestCoverage(found manifests.Result) snapshot.Coverage {
 		coverage.Unread = append(coverage.Unread, problem.Error())
 	}
 	if len(coverage.Unread) > 0 {
-		coverage.State = snapshot.Partial
+		coverage.State, coverage.Remedy = snapshot.Partial, manifests.MendOrExclude
 		coverage.Detail += "; could not read " + snapshot.Count(len(coverage.Unread), "document")
 	}
 	return coverage

@@ -86,17 +86,19 @@ func (l *loaded) addOperators(texts []string) error {
 
 func (l *loaded) addCRDs(ctx context.Context, q Question) error {
 	// Nothing is excluded, and no problem passed over: with a CRD missing, the verdict would be on another target.
-	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin, Visit: l.material.Manifests.Visit})
+	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin, Visit: l.material.Manifests.Visit, Renderer: l.renderer})
 	switch {
 	case err != nil:
 		return fmt.Errorf("--crds: %w", err)
 	case len(chart.Problems) > 0:
 		return fmt.Errorf("--crds: %w", chart.Problems[0])
 	case len(chart.CRDs) == 0:
-		return errors.New("--crds holds no CustomResourceDefinition; render a chart with `helm template --include-crds`")
+		return errors.New("--crds holds no CustomResourceDefinition; " +
+			"give a chart the --values that install them, or give `helm template` --include-crds")
 	}
 	l.Target.CRDs, l.Target.Chart = chart.CRDs, chart.Manifests
 	l.material.Target = chart.Definitions
+	l.Target.Rendered = slices.Clone(l.renderer.Charts)
 	maps.Copy(l.schemas, chart.Schemas)
 	return nil
 }

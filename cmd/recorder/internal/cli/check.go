@@ -13,12 +13,13 @@ func (p *program) checkCommand() *cobra.Command {
 		Short: "Give the same verdict for manifests alone, with no cluster",
 		Long: `Give the same verdict for manifests alone, with no cluster and no history.
 
-A PATH is a file, a folder or - for standard input. CRDs among the manifests define their own
-groups; manifests of groups that nothing defines are counted as not judged.`,
-		Example: `  recorder check --crds new-crds.yaml deploy/
-  recorder check --operator flux=2.7 clusters/
-  recorder check --target 1.34 deploy/ --exclude '**/templates/**'
-  kustomize build overlays/prod | recorder check --target 1.34 - -o sarif`,
+A PATH is a file, a folder or - for standard input. In a folder, kustomizations are built and
+charts are rendered. CRDs among the manifests define their own groups; manifests of groups that
+nothing defines are counted as not judged.`,
+		Example: `  recorder check --target 1.34 .
+  recorder check --target 1.34 charts/shop --values prod.yaml -o sarif
+  recorder check --crds new-crds.yaml deploy/
+  recorder check --operator flux=2.7 clusters/`,
 		Annotations: map[string]string{extraFormats: "markdown junit sarif"},
 		Args:        arguments(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, paths []string) error {

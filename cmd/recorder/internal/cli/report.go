@@ -84,7 +84,8 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 func (p *program) questionFlags(cmd *cobra.Command, question *app.Question) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&question.CRDs, "crds", nil, "target: the CRDs about to be installed, alone or in a rendered chart (`path`); repeats")
+	flags.StringArrayVar(&question.CRDs, "crds", nil, "target: the CRDs about to be installed, alone or in a chart (`path`); repeats")
+	flags.StringArrayVar(&question.Values, "values", nil, "Helm values for every chart, or as CHART=FILE for one (`file`); repeats")
 	operatorFlag(cmd, &question.Operators)
 	flags.StringVar(&question.Release, "target", "", "target: a Kubernetes `release`, or current for what is broken today")
 	flags.StringVar(&question.Like, "like", "", "target: an `OTHER` cluster, already upgraded: a history, or saved versions -o json")

@@ -56,6 +56,9 @@ func conclusion(report app.Report) string {
 	if known > 0 {
 		counts += fmt.Sprintf(" (%d in the baseline)", known)
 	}
+	if slices.ContainsFunc(report.Coverage, func(c snapshot.Coverage) bool { return c.Source == snapshot.SourceManifests }) {
+		counts += ", " + snapshot.Count(report.ManifestsNotJudged(), "manifest") + " not judged"
+	}
 	switch {
 	case report.Verdict == readiness.Ready:
 		return "Ready, as far as APIs go: " + counts + "."
@@ -188,11 +191,11 @@ func (s *screen) limits(report app.Report) {
 	s.coverage(report.Coverage)
 	if len(report.NotJudged) > 0 {
 		var apis []string
-		total := 0
 		for _, skipped := range report.NotJudged {
-			apis, total = append(apis, skipped.API), total+skipped.Manifests
+			apis = append(apis, skipped.API)
 		}
-		s.say(plain, "  ", fmt.Sprintf("Not judged, as nothing given defines them: %s of %s.", snapshot.Count(total, "manifest"), snapshot.Abridge(apis, 5)))
+		total := snapshot.Count(report.ManifestsNotJudged(), "manifest")
+		s.say(plain, "  ", fmt.Sprintf("Not judged, as nothing given defines them: %s of %s.", total, snapshot.Abridge(apis, 5)))
 	}
 	if report.Scope != "" {
 		s.say(plain, "  ", "Narrowed to: "+report.Scope+".")
