@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"iter"
+	"sync/atomic"
 )
 
 // Take draws what a caller wants from one document, and must not keep the document itself. It is called
@@ -22,6 +23,8 @@ type batch[T any] struct {
 	items    []T
 	problems []Problem
 	putOff   []putOff
+	// documents counts those of the whole file that were taken so far.
+	documents *atomic.Int64
 }
 
 // putOff is a piece to parse again, with what to call on its documents, by their position.
@@ -30,18 +33,23 @@ type putOff struct {
 	visits map[int]func(*Document) error
 }
 
-func batchesOf[T any](pieces iter.Seq[piece]) []*batch[T] {
-	var batches []*batch[T]
-	size := batchBytes
-	for p := range pieces {
-		if size >= batchBytes {
-			batches, size = append(batches, &batch[T]{}), 0
+// batchesOf cuts the pieces of one file into batches, as they are asked for. It stops at the limit.
+func batchesOf[T any](pieces iter.Seq[piece]) iter.Seq[*batch[T]] {
+	return func(yield func(*batch[T]) bool) {
+		documents := new(atomic.Int64)
+		b, size := &batch[T]{documents: documents}, 0
+		for p := range pieces {
+			if size >= batchBytes {
+				if !yield(b) || documents.Load() > maxFileObjects {
+					return
+				}
+				b, size = &batch[T]{documents: documents}, 0
+			}
+			b.pieces = append(b.pieces, p)
+			size += len(p.text)
 		}
-		last := batches[len(batches)-1]
-		last.pieces = append(last.pieces, p)
-		size += len(p.text)
+		yield(b)
 	}
-	return batches
 }
 
 // weight is at least the share of maxMarks that the largest tree of the batch takes.
@@ -70,6 +78,12 @@ func (b *batch[T]) takeAll(strict bool, take Take[T]) {
 			if err != nil {
 				b.report(p.Place, err)
 				continue
+			}
+			if count := b.documents.Add(1); count > maxFileObjects {
+				if count == maxFileObjects+1 {
+					b.report(Place{File: d.File}, errFileObjects)
+				}
+				break
 			}
 			item, wanted, err := take(d)
 			if wanted {

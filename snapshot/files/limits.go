@@ -12,6 +12,7 @@ import (
 const (
 	maxFileBytes   = 80 << 20
 	maxObjectBytes = 8 << 20
+	maxFileObjects = 100_000
 	maxMarks       = 300_000
 	maxDepth       = 200
 	maxValues      = 200_000
@@ -23,8 +24,9 @@ var (
 	errFileSize   = fmt.Errorf("over the limit of %d MiB for a file; split it", maxFileBytes>>20)
 	errObjectSize = fmt.Errorf("over the limit of %d MiB or %d keys and items for an object; put each object in a document of its own",
 		maxObjectBytes>>20, maxMarks)
-	errDepth    = fmt.Errorf("nested past the limit of %d levels; flatten it", maxDepth)
-	errExpanded = fmt.Errorf("over the limit of %d MiB or %d values for an object, with any aliases expanded; make it smaller",
+	errFileObjects = fmt.Errorf("over the limit of %d objects for a file, so the rest was not read; split it", maxFileObjects)
+	errDepth       = fmt.Errorf("nested past the limit of %d levels; flatten it", maxDepth)
+	errExpanded    = fmt.Errorf("over the limit of %d MiB or %d values for an object, with any aliases expanded; make it smaller",
 		maxObjectBytes>>20, maxValues)
 )
 

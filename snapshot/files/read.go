@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -68,7 +69,7 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 
 // Parse takes from each document in one text, on the calling goroutine. Every fault is a Problem.
 func Parse[T any](text []byte, take Take[T]) ([]T, []Problem) {
-	b := batch[T]{pieces: slices.Collect(split("", text))}
+	b := batch[T]{pieces: slices.Collect(split("", text)), documents: new(atomic.Int64)}
 	b.takeAll(true, take)
 	b.revisit()
 	return b.items, b.problems
@@ -172,15 +173,16 @@ func (r *reader[T]) parse(f *file[T], part Part, workers *pool) {
 	var batches []*batch[T]
 	switch {
 	case err == nil:
-		batches, f.blank = batchesOf[T](part.pieces(text)), len(bytes.TrimSpace(text)) == 0
+		f.blank = len(bytes.TrimSpace(text)) == 0
+		for b := range batchesOf[T](part.pieces(text)) {
+			batches = append(batches, b)
+			// Rendered text is read strictly, since Helm would stop at any fault in it.
+			workers.run(b.weight(), func() { b.takeAll(r.Strict || part.isRendered(), r.take) })
+		}
 	case r.Strict || !errors.Is(err, errFileSize) || mayHoldObject(text):
 		batches = []*batch[T]{{problems: []Problem{unreadable(part.File, err)}}}
 	}
 	f.parts = append(f.parts, parsed[T]{&part, batches})
-	for _, b := range batches {
-		// Rendered text is read strictly, since Helm would stop at any fault in it.
-		workers.run(b.weight(), func() { b.takeAll(r.Strict || part.isRendered(), r.take) })
-	}
 }
 
 // collect gives a problem once, though several builds may meet it.

@@ -91,8 +91,9 @@ func (r *run) valuesFor(chart string) [][]byte {
 
 // capabilities are what Helm would learn from the cluster.
 type capabilities struct {
-	Release snapshot.Minor
-	APIs    []string
+	Release      snapshot.Minor
+	APIs         []string
+	HelmReleases map[string]snapshot.ObjectName
 }
 
 func (r *run) capabilities(charts chartSet) (capabilities, error) {
@@ -100,6 +101,9 @@ func (r *run) capabilities(charts chartSet) (capabilities, error) {
 		return capabilities{}, nil
 	}
 	surface, err := r.Cluster()
+	if err != nil {
+		return capabilities{}, err
+	}
 	var apis []string
 	for _, resource := range surface.Resources {
 		for _, version := range resource.Served() {
@@ -108,7 +112,11 @@ func (r *run) capabilities(charts chartSet) (capabilities, error) {
 		}
 	}
 	slices.Sort(apis)
-	return capabilities{surface.Release.Minor, slices.Compact(apis)}, err
+	cluster := capabilities{Release: surface.Release.Minor, APIs: slices.Compact(apis)}
+	if r.Releases != nil {
+		cluster.HelmReleases, err = r.Releases()
+	}
+	return cluster, err
 }
 
 // A chart is rendered again without each template that fails, so many times, and so often after one passes a limit.

@@ -2,6 +2,7 @@ package rendering
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -57,8 +58,8 @@ type chartTemplate struct {
 	text string
 }
 
-// release is what helm template calls one.
-var release = common.ReleaseOptions{Name: "release-name", Namespace: "default", Revision: 1, IsInstall: true}
+// unnamed is what helm template calls a release.
+var unnamed = snapshot.ObjectName{Namespace: "default", Name: "release-name"}
 
 // render does what helm template --include-crds does.
 func (j *chartJob) render(within repository, current *progress) answer {
@@ -137,6 +138,9 @@ func (j *chartJob) valuesOf(c *chart.Chart) (common.Values, error) {
 	}
 	cluster := common.DefaultCapabilities.Copy()
 	cluster.KubeVersion, cluster.APIVersions = *version, j.Cluster.APIs
+	name := cmp.Or(j.Cluster.HelmReleases[""], j.Cluster.HelmReleases[c.Name()], unnamed)
+	// In an upgrade, many charts look their passwords up, and fail when they find none.
+	release := common.ReleaseOptions{Name: name.Name, Namespace: name.Namespace, Revision: 1, IsInstall: true}
 	// To check values against their schema, Helm would fetch whatever that refers to.
 	const skipSchema = true
 	return valueutil.ToRenderValuesWithSchemaValidation(c, given, release, cluster, skipSchema)

@@ -45,8 +45,11 @@ const maxWorkers = 4
 type Renderer struct {
 	// Cluster returns what charts are rendered for. It is called only if there is a chart.
 	Cluster func() (snapshot.Surface, error)
-	Values  []Values
-	Limits  Limits
+	// Releases, if set, returns the Helm release that a chart is rendered as, by the chart's name. That
+	// under the empty name is for any chart. It too is called only if there is a chart.
+	Releases func() (map[string]snapshot.ObjectName, error)
+	Values   []Values
+	Limits   Limits
 	// Charts are those that were rendered so far, by the order of their files.
 	Charts []snapshot.Chart
 }

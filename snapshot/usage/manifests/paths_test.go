@@ -127,3 +127,10 @@ func TestCancelledReadGivesNoResult(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestFileOfTooManyObjectsIsReadUpToTheLimit(t *testing.T) {
+	got := readText(t, strings.Repeat("---\napiVersion: v1\nkind: PodList\nitems: ["+strings.Repeat("{},", 1000)+"]\n", 500))
+	if len(got.Manifests) != 100_000 || len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Reason, "limit of 100000 objects") {
+		t.Errorf("got %d manifests and %v", len(got.Manifests), got.Problems)
+	}
+}

@@ -46,7 +46,7 @@ type loaded struct {
 
 // load reads the question's files, then the history, the cluster and the logs.
 func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded, error) {
-	q.today = h.today(ctx, sources.Live)
+	q.glance = h.glanceAt(ctx, sources.Live, q)
 	l, err := h.loadQuestion(ctx, q)
 	if err != nil {
 		return nil, err

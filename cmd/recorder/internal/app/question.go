@@ -35,8 +35,8 @@ type Question struct {
 	Policy   readiness.Policy
 	Skip     []snapshot.Source
 
-	// today gives the cluster, if there is one, for charts to be rendered by.
-	today func() (snapshot.Surface, error)
+	// glance is nil if there is no cluster.
+	glance *glance
 }
 
 // HasTarget reports whether any part of a target is given.

@@ -85,6 +85,8 @@ func (l *loaded) addOperators(texts []string) error {
 }
 
 func (l *loaded) addCRDs(ctx context.Context, q Question) error {
+	l.renderer.Releases = func() (map[string]snapshot.ObjectName, error) { return l.upgradedReleases(q) }
+	defer func() { l.renderer.Releases = nil }()
 	// Nothing is excluded, and no problem passed over: with a CRD missing, the verdict would be on another target.
 	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin, Visit: l.material.Manifests.Visit, Renderer: l.renderer})
 	switch {

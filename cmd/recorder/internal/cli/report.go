@@ -112,8 +112,10 @@ func (p *program) verdict(report app.Report) error {
 		err = render.ReportJUnit(p.Out, report, p.fails)
 	case render.SARIF:
 		err = render.ReportSARIF(p.Out, report, Version())
+	case render.JSON, render.YAML:
+		err = render.ReportData(p.Out, p.settings.Output, report)
 	default:
-		err = emit(p, report, render.Report)
+		err = render.Report(p.Out, p.style(), report)
 	}
 	return cmp.Or(err, p.outcomeOf(report))
 }

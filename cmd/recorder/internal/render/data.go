@@ -9,21 +9,29 @@ import (
 
 // Data writes a document, which must encode as a JSON object, as YAML if that is the format, and otherwise as JSON.
 func Data[D any](w io.Writer, format Format, document D) error {
+	if format == YAML {
+		text, err := encodeJSON(document, "", "")
+		if err != nil {
+			return err
+		}
+		return writeYAML(w, text)
+	}
+	text, err := encodeJSON(document, "", indent)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+const indent = "  "
+
+func encodeJSON[D any](document D, margin, step string) ([]byte, error) {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
-	if format != YAML {
-		encoder.SetIndent("", "  ")
-	}
-	if err := encoder.Encode(document); err != nil {
-		return err
-	}
-	text := escapeActive(buffer.Bytes())
-	if format == YAML {
-		return writeYAML(w, text)
-	}
-	_, err := w.Write(text)
-	return err
+	encoder.SetIndent(margin, step)
+	err := encoder.Encode(document)
+	return escapeActive(buffer.Bytes()), err
 }
 
 // escapeActive spells out the characters that a terminal would act on. They must stand only

@@ -3,11 +3,15 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
+
+	"recorder/cmd/recorder/internal/app"
+	"recorder/diff/readiness"
 )
 
 // FuzzData holds both formats to the standard encoder. Its YAML parser has the most words that are no strings.
@@ -53,4 +57,20 @@ func FuzzData(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestStreamedReportIsTheSameText(t *testing.T) {
+	finding := readiness.Finding{Subject: "\nfindings: [] \u202e", Evidence: []readiness.Fact{{Detail: `"findings": []`}}}
+	for _, findings := range [][]readiness.Finding{{}, {finding}, {finding, finding}} {
+		for _, format := range []Format{JSON, YAML} {
+			report := app.Report{Report: readiness.Report{Cluster: finding.Subject, Target: finding.Evidence[0].Detail, Findings: findings}}
+			var want, got bytes.Buffer
+			if err := errors.Join(Data(&want, format, report), ReportData(&got, format, report)); err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(want.String(), got.String()); diff != "" {
+				t.Error(diff)
+			}
+		}
+	}
 }

@@ -1,7 +1,10 @@
 package render
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
 
@@ -11,13 +14,36 @@ import (
 )
 
 type junitSuite struct {
-	XMLName  xml.Name    `xml:"testsuite"`
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Cases    []junitCase `xml:"testcase"`
+	XMLName  xml.Name   `xml:"testsuite"`
+	Name     string     `xml:"name,attr"`
+	Tests    int        `xml:"tests,attr"`
+	Failures int        `xml:"failures,attr"`
+	Errors   int        `xml:"errors,attr"`
+	Skipped  int        `xml:"skipped,attr"`
+	Cases    junitCases `xml:"testcase"`
+}
+
+// junitCases makes the case of each finding only as it is written, since there can be very many.
+type junitCases struct {
+	findings []readiness.Finding
+	fails    func(readiness.Finding) bool
+	sources  []junitCase
+}
+
+func (cases junitCases) MarshalXML(encoder *xml.Encoder, start xml.StartElement) error {
+	for _, finding := range cases.findings {
+		name := strings.TrimSpace(finding.Subject + " " + finding.API + " " + finding.Resource)
+		c := junitCase{Class: string(finding.Rule), Name: Text(name), File: Text(finding.File)}
+		if cases.fails(finding) {
+			c.Failure = &junitOutcome{Message: Text(finding.Message), Text: explain(finding)}
+		} else {
+			c.Output = explain(finding)
+		}
+		if err := encoder.EncodeElement(c, start); err != nil {
+			return err
+		}
+	}
+	return encoder.EncodeElement(cases.sources, start)
 }
 
 type junitCase struct {
@@ -38,16 +64,11 @@ type junitOutcome struct {
 // ReportJUnit writes a case for each finding and each source. A finding fails if it makes
 // the command fail, and a source that could not be seen is an error.
 func ReportJUnit(w io.Writer, report app.Report, fails func(readiness.Finding) bool) error {
-	suite := junitSuite{Name: Text(headline(report))}
+	suite := junitSuite{Name: Text(headline(report)), Cases: junitCases{findings: report.Findings, fails: fails}}
 	for _, finding := range report.Findings {
-		c := junitCase{Class: string(finding.Rule), Name: Text(strings.TrimSpace(finding.Subject + " " + finding.API + " " + finding.Resource)), File: Text(finding.File)}
 		if fails(finding) {
-			c.Failure = &junitOutcome{Message: Text(finding.Message), Text: explain(finding)}
 			suite.Failures++
-		} else {
-			c.Output = explain(finding)
 		}
-		suite.Cases = append(suite.Cases, c)
 	}
 	for _, source := range report.Coverage {
 		c := junitCase{Class: "coverage", Name: string(source.Source)}
@@ -60,17 +81,19 @@ func ReportJUnit(w io.Writer, report app.Report, fails func(readiness.Finding) b
 			c.Error = outcome
 			suite.Errors++
 		}
-		suite.Cases = append(suite.Cases, c)
+		suite.Cases.sources = append(suite.Cases.sources, c)
 	}
-	suite.Tests = len(suite.Cases)
-	text, err := xml.MarshalIndent(struct {
+	suite.Tests = len(report.Findings) + len(report.Coverage)
+	out := bufio.NewWriter(w) // which keeps the first error for Flush
+	fmt.Fprint(out, xml.Header)
+	encoder := xml.NewEncoder(out)
+	encoder.Indent("", indent)
+	err := encoder.Encode(struct {
 		XMLName xml.Name `xml:"testsuites"`
 		Suite   junitSuite
-	}{Suite: suite}, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
-	}
-	return err
+	}{Suite: suite})
+	fmt.Fprintln(out)
+	return cmp.Or(err, out.Flush())
 }
 
 // explain gives one finding in full, as the table does.

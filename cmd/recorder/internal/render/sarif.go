@@ -79,9 +79,6 @@ func ReportSARIF(w io.Writer, report app.Report, version string) error {
 		if rule := (sarifRule{finding.Rule, sarifMessage{finding.Rule.Summary()}}); !slices.Contains(driver.Rules, rule) {
 			driver.Rules = append(driver.Rules, rule)
 		}
-		result := sarifResult{Rule: finding.Rule, Locations: []sarifLocation{locate(finding)}}
-		result.Level, result.Message, result.Fingerprints.ID = levels[finding.Severity], sarifText(explain(finding)), finding.ID
-		run.Results = append(run.Results, result)
 	}
 	invocation := sarifInvocation{Successful: report.Covered(), Notifications: []sarifNotification{}}
 	for _, source := range report.Coverage {
@@ -93,7 +90,16 @@ func ReportSARIF(w io.Writer, report app.Report, version string) error {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifText(Text(text))})
 	}
 	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
-	return Data(w, JSON, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+	return dataWithList(w, JSON, log, "results", func(yield func(sarifResult) bool) {
+		for _, finding := range report.Findings {
+			result := sarifResult{Rule: finding.Rule, Locations: []sarifLocation{locate(finding)}}
+			result.Level, result.Message, result.Fingerprints.ID = levels[finding.Severity], sarifText(explain(finding)), finding.ID
+			if !yield(result) {
+				return
+			}
+		}
+	})
 }
 
 // sarifEscaper keeps brackets from making a link, and braces from making a placeholder.
