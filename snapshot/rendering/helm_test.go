@@ -12,6 +12,7 @@ import (
 	"recorder/snapshot"
 	"recorder/snapshot/rendering"
 	"recorder/snapshot/usage/manifests"
+	"recorder/snapshot/usage/manifests/manifeststest"
 )
 
 func chartOf(name string) string { return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n" }
@@ -175,5 +176,22 @@ func TestChartTellsCRDsFromTemplatesPackedOrNot(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || len(result.CRDs) != 3 || fmt.Sprint(renderer.Charts) != "[op 1.0.0]" {
 			t.Error(path, diff, renderer.Charts, result.Problems)
 		}
+	}
+}
+
+func TestGeneratedRepositoryRendersWhole(t *testing.T) {
+	dir := t.TempDir()
+	if err := manifeststest.WriteGitOps(dir, 1, 4, 2); err != nil {
+		t.Fatal(err)
+	}
+	got := read(t, manifests.Options{Renderer: rendererFor(25)}, dir)
+	deployments := 0
+	for _, m := range got.Manifests {
+		if m.Kind == "Deployment" && m.Line > 0 {
+			deployments++
+		}
+	}
+	if deployments != 4+2 || len(got.Problems)+len(got.Unused) > 0 {
+		t.Errorf("got %d deployments, %v and %v", deployments, got.Problems, got.Unused)
 	}
 }
