@@ -39,7 +39,8 @@ func findObjectInvalid(x *index) result {
 			}
 		}
 		f.Steps = []Step{{
-			Do: "Correct these fields in " + whereToEdit(object.ManagedBy) + ": before the upgrade if today's CRD allows it, or else right after.",
+			Do: "Correct these fields in " + whereToEdit(object.ManagedBy) +
+				": before the upgrade if today's CRD allows it, or else right after.",
 		}}
 		findings = append(findings, f)
 	}

@@ -31,7 +31,8 @@ func findObjectPruned(x *index) result {
 			f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceContents, Detail: loss.Field + " is not in " + loss.Version})
 		}
 		f.Steps = []Step{{
-			Do: "Before the upgrade, move each value to the field that replaces it, or remove it, in " + whereToEdit(object.ManagedBy) + ".",
+			Do: "Before the upgrade, move each value to the field that replaces it, or remove it, in " +
+				whereToEdit(object.ManagedBy) + ".",
 		}}
 		if first.When == impact.IfStillStored {
 			f.Steps = []Step{{
@@ -41,7 +42,8 @@ func findObjectPruned(x *index) result {
 		}
 		if x.contents[id].PrunedIfReplaced {
 			f.Severity = Warning
-			f.Message = "If the CRD is replaced and not applied, it loses preserveUnknownFields, and " + server.AnyItem(first.Field) + " is pruned."
+			f.Message = "If the CRD is replaced and not applied, it loses preserveUnknownFields, and " +
+				server.AnyItem(first.Field) + " is pruned."
 		}
 		findings = append(findings, f)
 	}

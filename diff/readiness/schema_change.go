@@ -1,10 +1,7 @@
 package readiness
 
 import (
-	"strings"
-
 	"recorder/diff"
-	"recorder/diff/schema"
 	"recorder/diff/schema/impact"
 	"recorder/snapshot"
 )
@@ -38,19 +35,13 @@ func findSchemaChange(x *index) result {
 
 // countTouched adds to the evidence of each change how many objects it touches, and puts those that do first.
 func (f *Finding) countTouched(change diff.Change, contents *impact.Contents) {
-	var paths []string
-	for _, detail := range change.Details {
-		if reachesObjects(detail) {
-			paths = append(paths, detail.Path)
-		}
-	}
-	counts, whole := contents.Count(paths), len(contents.Unread) == 0
+	counts, whole := contents.Count(change.Details), len(contents.Unread) == 0
 	var touching, others []Fact
 	settled := whole
 	for i, detail := range change.Details {
 		fact := f.Evidence[i]
-		switch count := counts[detail.Path]; {
-		case !reachesObjects(detail):
+		switch count := counts[i]; {
+		case !impact.ShowsInObjects(detail) || detail.Detail == diff.LostFieldSelector:
 			settled = settled && !detail.Breaking
 		case count > 0:
 			fact.Detail += "; touches " + snapshot.Count(count, "object")
@@ -70,12 +61,4 @@ func (f *Finding) countTouched(change diff.Change, contents *impact.Contents) {
 		f.Severity, f.Steps = Info, nil
 		f.Message = "Changes inside, in ways that touch no object in the cluster."
 	}
-}
-
-// reachesObjects reports whether a change shows in objects. The loss of a field selector shows only in clients.
-func reachesObjects(change schema.Change) bool {
-	if change.Breaking {
-		return change.Detail != diff.LostFieldSelector
-	}
-	return strings.Contains(change.Detail, "default")
 }

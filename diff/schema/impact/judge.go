@@ -133,7 +133,7 @@ func (p *passage) followRoute(ctx context.Context) {
 func (p *passage) judgeHiddenStores() {
 	for _, name := range p.stored() {
 		was, is := p.before[name], p.after[name]
-		if was == nil || is == nil || was.Served || was.Schema == is.Schema {
+		if was == nil || is == nil || was.Served || !slices.Contains(p.breaking, name) {
 			continue
 		}
 		if converts(p.Before) {
@@ -177,9 +177,9 @@ func (p *passage) lose(before, after server.Object, loss Loss) {
 }
 
 func (p *passage) noteDefaults(version *server.Version, before, after server.Object) {
-	p.outcome.touch(version.Missing(after, before)...)
+	p.outcome.touch(byDefault, version.Missing(after, before)...)
 	if was := p.before[version.Name]; was != nil {
-		p.outcome.touch(was.OutdatedDefaults(before, version)...)
+		p.outcome.touch(byDefault, was.OutdatedDefaults(before, version)...)
 	}
 }
 

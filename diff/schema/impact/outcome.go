@@ -14,8 +14,8 @@ type Outcome struct {
 	Losses []Loss
 	// Refusals has the worst first.
 	Refusals []Refusal
-	// Touched are the paths, as a schema has them, that are pruned, refused or defaulted, in .status too.
-	Touched []server.Path
+	// Touched are the fields that are pruned, refused or defaulted, in .status too.
+	Touched []Touch
 	// Unknown is why a part of the route could not be followed, for this object and its like.
 	Unknown string
 }
@@ -70,13 +70,15 @@ func (o *Outcome) Merge(other Outcome) {
 	for _, refusal := range other.Refusals {
 		o.addRefusal(refusal)
 	}
-	o.touch(other.Touched...)
+	for _, touch := range other.Touched {
+		o.touch(touch.Keyword, touch.Path)
+	}
 	o.Unknown = cmp.Or(o.Unknown, other.Unknown)
 }
 
 // addLoss keeps the earliest loss of each field.
 func (o *Outcome) addLoss(loss Loss) {
-	o.touch(loss.Field)
+	o.touch("", loss.Field)
 	path := server.AnyItem(loss.Field)
 	if Within(path, ".status") {
 		return
@@ -95,7 +97,7 @@ func (o *Outcome) addRefusal(refusal Refusal) {
 		return
 	}
 	for _, violation := range refusal.Violations {
-		o.touch(violation.Field)
+		o.touch(violation.Keyword, violation.Field)
 	}
 	i, found := slices.BinarySearchFunc(o.Refusals, refusal, func(a, b Refusal) int {
 		return cmp.Or(cmp.Compare(a.Request, b.Request), strings.Compare(a.Version, b.Version))
@@ -107,11 +109,10 @@ func (o *Outcome) addRefusal(refusal Refusal) {
 	}
 }
 
-func (o *Outcome) touch(paths ...server.Path) {
+func (o *Outcome) touch(keyword string, paths ...server.Path) {
 	for _, path := range paths {
-		path = server.AnyItem(path)
-		if i, found := slices.BinarySearch(o.Touched, path); !found {
-			o.Touched = slices.Insert(o.Touched, i, path)
+		if touch := (Touch{server.AnyItem(path), keyword}); !slices.Contains(o.Touched, touch) {
+			o.Touched = append(o.Touched, touch)
 		}
 	}
 }

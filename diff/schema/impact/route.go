@@ -94,7 +94,8 @@ func (r *Route) legs() []leg {
 }
 
 func (r *Route) breaks(l leg) (bool, error) {
-	if r.Before.Version(l.from).Schema == r.After.Version(l.to).Schema && r.Before.CRD.KeepsUnknownFields == r.After.CRD.KeepsUnknownFields {
+	samePruning := r.Before.CRD.KeepsUnknownFields == r.After.CRD.KeepsUnknownFields
+	if samePruning && r.Before.Version(l.from).Schema == r.After.Version(l.to).Schema {
 		return false, nil
 	}
 	from, err := r.schemaOf(r.Before, l.from)

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -34,6 +36,35 @@ func (v *Version) OutdatedDefaults(object Object, next *Version) []Path {
 		return true
 	})
 	return paths
+}
+
+// placeholder matches a variable that Flux or envsubst fills in, and a value that SOPS has encrypted.
+var placeholder = regexp.MustCompile(`\$\{[A-Za-z_]|^ENC\[AES256_GCM,`)
+
+func (v *Version) placeholders(manifest Object) map[Path]bool {
+	paths := map[Path]bool{}
+	v.root(manifest, nil, nil).walk(func(f objectField) bool {
+		if text, isText := f.value.(string); isText && placeholder.MatchString(text) {
+			paths[f.path] = true
+		}
+		return true
+	})
+	return paths
+}
+
+// withoutNulls returns a copy of an object without its null fields. A map keeps its null values.
+func (v *Version) withoutNulls(object Object) Object {
+	object = runtime.DeepCopyJSON(object)
+	v.root(object, nil, nil).walk(func(f objectField) bool {
+		if fields, isObject := f.value.(Object); isObject && f.node != nil {
+			maps.DeleteFunc(fields, func(name string, value any) bool {
+				_, declared := f.node.Properties[name]
+				return declared && value == nil
+			})
+		}
+		return true
+	})
+	return object
 }
 
 // objectField is one place in an object, in another form of that object, and in some schemas.

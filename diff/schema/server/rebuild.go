@@ -12,11 +12,12 @@ import (
 // Rebuild makes as much of an installed CRD as a surface holds. That is all that the validation of an update
 // asks of it, but for its caBundle and its field managers.
 func Rebuild(resource *snapshot.Resource, schemas Schemas) (*CRD, error) {
+	strategy := apiextensions.ConversionStrategyType(resource.CRD.Conversion)
 	crd := &CRD{Spec: apiextensions.CustomResourceDefinitionSpec{
 		Group:                 resource.Group,
 		Names:                 apiextensions.CustomResourceDefinitionNames{Plural: resource.Name, Kind: resource.Kind},
 		Scope:                 apiextensions.ClusterScoped,
-		Conversion:            &apiextensions.CustomResourceConversion{Strategy: apiextensions.ConversionStrategyType(resource.CRD.Conversion)},
+		Conversion:            &apiextensions.CustomResourceConversion{Strategy: strategy},
 		PreserveUnknownFields: new(resource.CRD.KeepsUnknownFields),
 	}}
 	crd.Name = resource.String()

@@ -19,6 +19,7 @@ const (
 	ratcheting        snapshot.Minor = 30
 	selectableFields  snapshot.Minor = 31
 	checkedCABundle   snapshot.Minor = 31
+	equalNulls        snapshot.Minor = 34
 	checkedNumbers    snapshot.Minor = 36
 )
 
@@ -72,11 +73,12 @@ func unknownFields(spec *apiextensions.CustomResourceDefinitionSpec, release sna
 			faults = append(faults, Fault{Field: name, Reason: "unknown field before " + since.String(), Kind: UnknownField})
 		}
 	}
-	note("x-kubernetes-validations", 23, hasRule(func(rule) bool { return true }))
-	note("x-kubernetes-validations[*].messageExpression", messageExpression, hasRule(func(r rule) bool { return r.MessageExpression != "" }))
-	note("x-kubernetes-validations[*].reason", ruleReasons, hasRule(func(r rule) bool { return r.Reason != nil }))
-	note("x-kubernetes-validations[*].fieldPath", ruleReasons, hasRule(func(r rule) bool { return r.FieldPath != "" }))
-	note("x-kubernetes-validations[*].optionalOldSelf", 29, hasRule(func(r rule) bool { return r.OptionalOldSelf != nil }))
+	const rules = "x-kubernetes-validations"
+	note(rules, 23, hasRule(func(rule) bool { return true }))
+	note(rules+"[*].messageExpression", messageExpression, hasRule(func(r rule) bool { return r.MessageExpression != "" }))
+	note(rules+"[*].reason", ruleReasons, hasRule(func(r rule) bool { return r.Reason != nil }))
+	note(rules+"[*].fieldPath", ruleReasons, hasRule(func(r rule) bool { return r.FieldPath != "" }))
+	note(rules+"[*].optionalOldSelf", 29, hasRule(func(r rule) bool { return r.OptionalOldSelf != nil }))
 	note("spec.versions[*].selectableFields", 30, selects)
 	return faults
 }

@@ -22,6 +22,10 @@ import (
 
 // Create says why creating an object would be refused. Unknown fields are pruned, and not held against it.
 func (v *Version) Create(ctx context.Context, object Object) []Violation {
+	return tidy(v.create(ctx, object))
+}
+
+func (v *Version) create(ctx context.Context, object Object) []Violation {
 	object = v.Decode(object)
 	if v.hasStatus() {
 		delete(object, "status")
@@ -32,6 +36,7 @@ func (v *Version) Create(ctx context.Context, object Object) []Violation {
 }
 
 // CreateStrictly is Create as kubectl asks for it, which refuses unknown fields too.
+// It lets a value pass that a deployer has yet to fill in.
 func (v *Version) CreateStrictly(ctx context.Context, manifest Object) []Violation {
 	manifest = runtime.DeepCopyJSON(manifest)
 	var violations []Violation
@@ -43,7 +48,13 @@ func (v *Version) CreateStrictly(ctx context.Context, manifest Object) []Violati
 		}
 	}
 	violations = append(violations, v.coerceMetadata(manifest)...)
-	return tidy(append(violations, v.Create(ctx, manifest)...))
+	placeholders := v.placeholders(manifest)
+	for _, violation := range v.create(ctx, manifest) {
+		if !placeholders[violation.Field] {
+			violations = append(violations, violation)
+		}
+	}
+	return tidy(violations)
 }
 
 // coerceMetadata judges the metadata of a manifest and of the resources embedded in it, and names the manifest.
@@ -94,7 +105,11 @@ func (v *Version) Label(ctx context.Context, live Object) []Violation {
 	if len(listtype.ValidateListSetsAndMaps(nil, v.shape, live)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, v.shape, patched)...)
 	}
-	return v.finish(ctx, errs, patched, live, ruleOptions...)
+	if v.release < equalNulls {
+		// In the CEL of these releases, an object with a null field equals nothing, so self == oldSelf fails.
+		live = v.withoutNulls(live)
+	}
+	return tidy(v.finish(ctx, errs, patched, live, ruleOptions...))
 }
 
 // finish makes the checks that a create and an update share. The old object is nil for a create.
@@ -110,7 +125,7 @@ func (v *Version) finish(ctx context.Context, errs field.ErrorList, object Objec
 			violations = append(violations, v.ruleViolation(err))
 		}
 	}
-	return tidy(violations)
+	return violations
 }
 
 // stopsRules reports whether an error keeps the server from running CEL rules, whose costs count on these constraints.

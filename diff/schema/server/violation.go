@@ -16,6 +16,8 @@ import (
 type Violation struct {
 	Field      Path
 	Constraint string
+	// Keyword is the schema's word for the constraint, such as maxLength. It is empty for the type and shape of a field.
+	Keyword string
 	// CutShort is set if a CEL rule could not be run to its end, so that the object may break others too.
 	CutShort bool
 }
@@ -61,22 +63,45 @@ func (v *Version) schemaViolation(err *field.Error) Violation {
 	violation := Violation{Field: path, Constraint: "is not valid"}
 	switch err.Type {
 	case field.ErrorTypeRequired:
-		violation.Constraint = "is required"
+		violation.Keyword, violation.Constraint = "required", "is required"
 	case field.ErrorTypeNotSupported:
+		violation.Keyword = "enum"
 		violation.Constraint = "must be one of " + brief(strings.TrimPrefix(err.Detail, "supported values: "))
-	case field.ErrorTypeTooLong, field.ErrorTypeTooMany:
-		violation.Constraint = err.Detail
+	case field.ErrorTypeTooLong:
+		violation.Keyword, violation.Constraint = "maxLength", err.Detail
+	case field.ErrorTypeTooMany:
+		violation.Keyword, violation.Constraint = "maxItems", err.Detail
+		if node != nil && node.Type == "object" {
+			violation.Keyword = "maxProperties"
+		}
 	case field.ErrorTypeTypeInvalid:
-		violation.Constraint = typeConstraint(node)
+		violation.Keyword, violation.Constraint = "format", typeConstraint(node)
 	case field.ErrorTypeDuplicate:
 		violation.Field, violation.Constraint = lastItem.ReplaceAllString(path, ""), duplicateItem
 	default:
 		// These messages go on with a bound or a pattern from the schema.
 		if bound, found := strings.CutPrefix(err.Detail, err.Field+" in body should "); found {
-			violation.Constraint = "must " + brief(bound)
+			violation.Keyword, violation.Constraint = keywordOfBound(bound), "must "+brief(bound)
 		}
 	}
 	return violation
+}
+
+func keywordOfBound(message string) string {
+	for _, bound := range []struct{ starts, ends, keyword string }{
+		{"match", "", "pattern"},
+		{"be less than", "", "maximum"},
+		{"be greater than", "", "minimum"},
+		{"be a multiple", "", "multipleOf"},
+		{"be at least", "", "minLength"},
+		{"have at least", "items", "minItems"},
+		{"have at least", "properties", "minProperties"},
+	} {
+		if strings.HasPrefix(message, bound.starts) && strings.HasSuffix(message, bound.ends) {
+			return bound.keyword
+		}
+	}
+	return ""
 }
 
 func typeConstraint(node *structural.Structural) string {
@@ -110,17 +135,20 @@ func (v *Version) ruleViolation(err *field.Error) Violation {
 	path, _ := v.locate(err.Field)
 	mark := strings.LastIndex(err.Detail, ruleMark)
 	rule := err.Detail[mark+1:]
+	violation := Violation{Field: path, Keyword: "rule"}
 	switch {
 	case mark == 0:
-		return Violation{Field: path, Constraint: "fails the rule: " + rule}
+		violation.Constraint = "fails the rule: " + rule
 	case mark > 0 && strings.Contains(err.Detail, "call cost exceeds limit"):
-		return Violation{Field: path, Constraint: "exceeds the cost budget of the rule: " + rule, CutShort: true}
+		violation.Constraint, violation.CutShort = "exceeds the cost budget of the rule: "+rule, true
 	case mark > 0:
-		return Violation{Field: path, Constraint: "causes an error in the rule: " + rule}
+		violation.Constraint = "causes an error in the rule: " + rule
 	case strings.Contains(err.Detail, "cost budget"):
-		return Violation{Field: path, Constraint: "exceeds the cost budget of the object's rules", CutShort: true}
+		violation.Constraint, violation.CutShort = "exceeds the cost budget of the object's rules", true
+	default:
+		violation.Constraint, violation.CutShort = "has a rule that does not compile", true
 	}
-	return Violation{Field: path, Constraint: "has a rule that does not compile", CutShort: true}
+	return violation
 }
 
 // brief puts a schema's text on one short line.

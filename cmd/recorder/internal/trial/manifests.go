@@ -38,7 +38,11 @@ func (m *Manifests) Visit(document *files.Document, manifest *snapshot.Manifest)
 	if lifecycle.HasGroup(manifest.APIVersion.Group) {
 		return nil
 	}
-	body, _ := json.Marshal(document.Object()) // it fails on .inf and .nan, as kubectl does
+	object := document.Object()
+	if sops, _ := object["sops"].(map[string]any); sops["mac"] != nil {
+		delete(object, "sops") // it goes when the file is decrypted
+	}
+	body, _ := json.Marshal(object) // it fails on .inf and .nan, as kubectl does
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.groups == nil {
