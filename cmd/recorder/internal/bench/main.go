@@ -23,6 +23,8 @@ type bench struct {
 	seed                                  uint64
 	scale                                 float64
 	runs                                  int
+	// routeCRD is the path of Gateway API's CRD for HTTPRoute.
+	routeCRD, kubectlValidate string
 	// dir holds the inputs of the current suite.
 	dir string
 }
@@ -37,12 +39,14 @@ func main() {
 	flag.StringVar(&b.pluto, "pluto", "", "a pluto binary to time beside it")
 	flag.StringVar(&b.kustomize, "kustomize", "", "a kustomize binary, to feed pluto")
 	flag.StringVar(&b.helm, "helm", "", "a helm binary, to feed pluto")
+	flag.StringVar(&b.kubectlValidate, "kubectl-validate", "", "a kubectl-validate binary to time beside it")
+	flag.StringVar(&b.routeCRD, "route-crd", "", "a file with Gateway API's CRD for HTTPRoute, v1.0 or later")
 	flag.StringVar(&b.kubeconfig, "kubeconfig", "", "only read this cluster, and start none")
 	flag.StringVar(&b.auditLog, "audit-log", "", "a plain audit log to time before the generated ones")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
 	flag.Float64Var(&b.scale, "scale", 1, "size of the inputs, as a multiple of the usual")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each command, after one to warm caches")
-	suites := flag.String("suites", "audit,cluster,files,gitops,history", "the suites to run")
+	suites := flag.String("suites", "audit,cluster,files,gitops,history,schemas", "the suites to run")
 	flag.Parse()
 	if err := b.run(strings.Split(*suites, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -59,7 +63,8 @@ func (b *bench) run(chosen []string) (err error) {
 	for _, suite := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"audit", b.audit}, {"cluster", b.cluster}, {"files", b.files}, {"gitops", b.gitops}, {"history", b.history}} {
+	}{{"audit", b.audit}, {"cluster", b.cluster}, {"files", b.files}, {"gitops", b.gitops}, {"history", b.history},
+		{"schemas", b.schemas}} {
 		if !slices.Contains(chosen, suite.name) {
 			continue
 		}
