@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"recorder/snapshot"
 )
@@ -10,84 +11,98 @@ import (
 // Client is all the calls of one client within a window.
 type Client struct {
 	snapshot.Client
+	// Role is what its identity says. LeftBehind and Following say more of each API.
 	Role Role
 	// Calls are grouped by API.
 	Calls []snapshot.BuildCalls
-	// follower is set if the client reads most resources, each at the version offered first.
-	follower bool
-	evidence *snapshot.Evidence
+
+	offers *Offers
+	since  time.Time
+	// sweeps are the days on which each build read most resources, each at the version offered first.
+	sweeps map[snapshot.Build]map[int]bool
 }
 
-// Clients groups the calls in the evidence by client.
-func Clients(evidence *snapshot.Evidence) []*Client {
+// Clients groups the calls in the evidence by client. This program and a namesake under the same user are two.
+func Clients(evidence *snapshot.Evidence, offers *Offers) []*Client {
+	type identity struct {
+		snapshot.Client
+		own bool
+	}
 	var clients []*Client
-	known := map[snapshot.Client]*Client{}
-	for _, calls := range evidence.Calls() {
-		id := calls.Build.Client()
+	known := map[identity]*Client{}
+	all := evidence.Calls()
+	own := ownBuilds(all)
+	for _, calls := range all {
+		id := identity{calls.Build.Client(), own[calls.Build]}
 		client := known[id]
 		if client == nil {
-			client = &Client{Client: id, Role: RoleOf(id), evidence: evidence}
+			client = &Client{Client: id.Client, Role: roleOf(id.Client, id.own), offers: offers, since: evidence.Window.From}
 			known[id], clients = client, append(clients, client)
 		}
 		client.Calls = append(client.Calls, calls)
 	}
-	most := mostResources(evidence.Surfaces)
+	most := offers.mostResources()
 	for _, client := range clients {
 		slices.SortStableFunc(client.Calls, func(a, b snapshot.BuildCalls) int { return a.API.CompareNames(b.API) })
-		if client.Role == Recorder && Sum(client.Calls).Verbs&snapshot.Writes != 0 {
-			client.Role = "" // a namesake, since this program never writes
-		}
-		client.follower = most > 0 && len(client.Calls) >= most && client.readAsOffered() >= most
+		client.sweeps = client.sweepsByBuild(most)
 	}
-	slices.SortFunc(clients, func(a, b *Client) int { return a.Compare(b.Client) })
+	slices.SortFunc(clients, func(a, b *Client) int { return cmp.Or(a.Compare(b.Client), cmp.Compare(a.Role, b.Role)) })
 	return clients
 }
 
-// mostResources is the least number that is more than half of the listable resources, at any time in the window.
-func mostResources(surfaces []snapshot.Surface) int {
-	// Below this, as on a surface of a few CRD files, a client that reads most resources is merely using them.
-	const fewest = 10
-	most := 0
-	for _, surface := range surfaces {
-		listable := 0
-		for _, resource := range surface.Resources {
-			if resource.Allows("list") {
-				listable++
-			}
-		}
-		if half := max(listable/2+1, fewest); most == 0 || half < most {
-			most = half
-		}
+func roleOf(client snapshot.Client, own bool) Role {
+	switch {
+	case own:
+		return Recorder
+	case IsProvider(client.User) || isComponentClient(client):
+		return ControlPlane
 	}
-	return most
+	return ""
 }
 
-func (c *Client) readAsOffered() int {
-	read := map[snapshot.ResourceID]bool{}
-	for _, calls := range c.Calls {
-		if calls.Verbs&snapshot.Reads != 0 && c.evidence.EverOfferedFirst(calls.API) {
-			read[calls.API.ResourceID()] = true
+// roleIn is the client's role in its calls on one API.
+func (c *Client) roleIn(builds []snapshot.BuildCalls) Role {
+	if c.Role != "" && len(c.LeftBehind(builds)) == 0 {
+		return c.Role
+	}
+	for _, calls := range builds {
+		if calls.Verbs&^snapshot.Reads != 0 || c.Following(calls) != Follows {
+			return ""
 		}
 	}
-	return len(read)
-}
-
-// Follows reports whether the client's calls on an API come from following discovery,
-// and so will move by themselves. Only reads do.
-func (c *Client) Follows(api snapshot.API, verbs snapshot.Verbs) bool {
-	return verbs&^snapshot.Reads == 0 && c.follower && c.evidence.EverOfferedFirst(api)
+	return FollowsDiscovery
 }
 
 // ByAPI yields the calls of the client's builds, one API at a time.
 func (c *Client) ByAPI(yield func(snapshot.API, []snapshot.BuildCalls) bool) {
 	for rest := c.Calls; len(rest) > 0; {
 		api := rest[0].API
-		end := cmp.Or(max(0, slices.IndexFunc(rest, func(calls snapshot.BuildCalls) bool { return calls.API != api })), len(rest))
+		end := 1
+		for end < len(rest) && rest[end].API == api {
+			end++
+		}
 		if !yield(api, rest[:end]) {
 			return
 		}
 		rest = rest[end:]
 	}
+}
+
+// Lives gives the time from each build's first call, on any API, to its last.
+func (c *Client) Lives() map[snapshot.Build]snapshot.Period {
+	lives := map[snapshot.Build]snapshot.Period{}
+	for _, calls := range c.Calls {
+		lives[calls.Build] = lives[calls.Build].Join(calls.Period)
+	}
+	return lives
+}
+
+// TookOver reports whether a build started later than another, which then fell silent. In a
+// rolling update both run for a while; that counts once the silence is longer than the overlap.
+func TookOver(later, earlier snapshot.Period) bool {
+	const leastSilence = time.Hour
+	overlap, silence := earlier.To.Sub(later.From), later.To.Sub(earlier.To)
+	return later.From.After(earlier.From) && (overlap <= 0 || silence > max(overlap, leastSilence))
 }
 
 // Sum adds up the calls of several builds.

@@ -54,7 +54,7 @@ func Usages(evidence *snapshot.Evidence, now snapshot.Surface) []Usage {
 	byAPI := map[snapshot.API][]*Usage{}
 	callers := map[snapshot.API][]string{}
 	count := 0
-	for _, client := range Clients(evidence) {
+	for _, client := range Clients(evidence, OffersOf(evidence)) {
 		for api, builds := range client.ByAPI {
 			usage := called(client, api, builds)
 			if Sum(builds).Verbs&snapshot.Writes != 0 {
@@ -94,10 +94,7 @@ func called(client *Client, api snapshot.API, builds []snapshot.BuildCalls) Usag
 	total := Sum(builds)
 	usage := Usage{
 		Client: client.Client, API: api, Verbs: total.Verbs.Names(), Requests: total.Requests, Estimated: total.Estimated,
-		FirstSeen: total.From, LastSeen: total.To, Source: builds[0].Source, Role: client.Role,
-	}
-	if usage.Role == "" && client.Follows(api, total.Verbs) {
-		usage.Role = FollowsDiscovery
+		FirstSeen: total.From, LastSeen: total.To, Source: builds[0].Source, Role: client.roleIn(builds),
 	}
 	for _, calls := range builds {
 		usage.Builds = append(usage.Builds, BuildSeen{calls.Build.UserAgent, calls.From, calls.To})

@@ -28,6 +28,18 @@ const OwnAgent = "recorder"
 // OtherClients stands for the builds past the cap on one API's callers in a day.
 var OtherClients = Build{User: "(other clients)"}
 
+// ownMark ends recorder's own user agent, since other programs are called recorder too.
+// It follows no space, because OpenShift's request counts keep only an agent's first word.
+const ownMark = "/api-history"
+
+// OwnUserAgent is the user agent of a version of recorder.
+func OwnUserAgent(version string) string { return OwnAgent + "/" + version + ownMark }
+
+// IsOwn reports whether the build sends an OwnUserAgent.
+func (b Build) IsOwn() bool {
+	return b.Client().Agent == OwnAgent && strings.HasSuffix(b.UserAgent, ownMark)
+}
+
 // Client cuts the user agent down to its product, as the API server does to name a field manager.
 func (b Build) Client() Client {
 	product, _, _ := strings.Cut(b.UserAgent, "/")

@@ -16,10 +16,12 @@ type Evidence struct {
 	// Timeline is when the cluster was observed.
 	Timeline Timeline
 	// Surfaces are those that the cluster had during the window, oldest first.
-	Surfaces  []Surface
-	Tally     *Tally
-	Scan      Scan
-	Manifests []Manifest
+	Surfaces []Surface
+	// SurfaceTimes are when each of them was first observed.
+	SurfaceTimes []time.Time
+	Tally        *Tally
+	Scan         Scan
+	Manifests    []Manifest
 }
 
 // BuildCalls is the calls of one build on one API within a window.

@@ -53,7 +53,7 @@ const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
 // another version. Times are in whole seconds, so the more stable version wins a tie.
 func (o *Object) Superseded(write Write) bool {
 	return slices.ContainsFunc(o.Writes, func(other Write) bool {
-		if other.Manager != write.Manager || other.Subresource != write.Subresource {
+		if ManagerName(other.Manager) != ManagerName(write.Manager) || other.Subresource != write.Subresource {
 			return false
 		}
 		order := cmp.Or(other.Time.Compare(write.Time), CompareVersions(write.APIVersion.Version, other.APIVersion.Version))

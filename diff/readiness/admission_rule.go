@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"recorder/diff"
 	"recorder/snapshot"
 )
 
@@ -174,9 +173,7 @@ func liveAdmissionFinding(x *index, lost lostMatch) Finding {
 		add.Do, add.Run = add.Do+":", kubectl("edit", rule.Holder, holder.ObjectName)
 	}
 	f.Steps = []Step{add}
-	if diff.IsProviderObject(rule.Labels) {
-		f.exempt(byControlPlane)
-	} else if resource := x.Now.Resources[rule.Holder]; resource != nil && x.chart.holds(resource.Kind, holder.ObjectName) {
+	if resource := x.Now.Resources[rule.Holder]; resource != nil && x.chart.holds(resource.Kind, holder.ObjectName) {
 		f.exempt(byChart) // and the chart's own form of it is judged
 	}
 	return f

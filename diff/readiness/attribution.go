@@ -1,23 +1,19 @@
 package readiness
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"recorder/diff"
 	"recorder/snapshot"
 )
 
-// A client's calls on an object that it wrote belong to that object: they are evidence
-// in the finding on the object or its release, and are superseded with it.
-
-// attribution says whose the calls on each version at risk are.
+// attribution says whose the calls on each version at risk are, and which of them count.
 type attribution struct {
 	// uses are the calls that stay with their clients.
 	uses      []use
 	onObjects map[callsOn][]Fact
+	offers    *diff.Offers
 }
 
 // use is one client's calls on one API.
@@ -25,12 +21,16 @@ type use struct {
 	client *diff.Client
 	api    snapshot.API
 	builds []snapshot.BuildCalls
-	// exemption says why the calls will move without anyone's help, if they will.
-	exemption string
+	// exemption says why the calls will not break, if that is shown, and doubt why they probably will not.
+	exemption, doubt string
+	// note is more evidence about calls that count.
+	note string
+	// clearsAfter is the further silence after which the client will have moved, if nothing else is lacking.
+	clearsAfter time.Duration
 }
 
 // breaks reports whether the calls work while the version is served, and will not move by themselves.
-func (u use) breaks() bool { return u.exemption == "" && !neverWorked(u.outcomes()) }
+func (u use) breaks() bool { return u.exemption == "" && u.doubt == "" && !neverWorked(u.outcomes()) }
 
 // callsOn identifies the calls on one object at one version.
 type callsOn struct {
@@ -43,163 +43,119 @@ func (a attribution) on(api snapshot.API, name snapshot.ObjectName) []Fact {
 	return slices.Clip(a.onObjects[callsOn{api, name}])
 }
 
-// attributor builds an attribution.
+const (
+	byFollowing = "follows discovery: it reads most resources, at the versions that are offered"
+	byMoving    = "has moved: it has since succeeded at the successor, and is overdue at this version"
+
+	mayFollow = "Probably follows discovery: it read what was offered at the time. A script that names this version will get 404."
+	mayMove   = "Probably moved: a later build has succeeded at the successor, but these calls are too few to show that they have stopped."
+)
+
+// attributor holds what attribution reads.
 type attributor struct {
 	*upgrade
 	writers
-	evidence *snapshot.Evidence
-	// lastWrites is when each program last wrote each resource at a version that the target serves.
-	lastWrites map[programOn]time.Time
-	attribution
+	watch
+	target Target
 }
 
-func attribute(clients []*diff.Client, evidence *snapshot.Evidence, up *upgrade, writers writers) attribution {
-	a := attributor{upgrade: up, writers: writers, evidence: evidence, lastWrites: lastWrites(clients, up.Future)}
-	a.onObjects = map[callsOn][]Fact{}
+func (a attributor) attribute(clients []*diff.Client, offers *diff.Offers) attribution {
+	result := attribution{onObjects: map[callsOn][]Fact{}, offers: offers}
 	for _, client := range clients {
 		if client.Role == diff.Recorder || client.User == snapshot.UnnamedClients.User {
 			continue
 		}
 		for api, builds := range client.ByAPI {
-			standing := up.Standing(api)
-			if standing.AtRisk() || standing == diff.Absent && diff.Sum(builds).Outcomes&snapshot.NotFound != 0 {
-				a.add(use{client: client, api: api, builds: builds})
-			}
-		}
-	}
-	return a.attribution
-}
-
-func (a *attributor) add(u use) {
-	total := diff.Sum(u.builds)
-	switch {
-	case u.client.Role == diff.ControlPlane:
-		u.exemption = byControlPlane
-	case a.chart.replacesUser(u.client.User):
-		u.exemption = byChart
-	case u.client.Follows(u.api, total.Verbs):
-		u.exemption = "follows discovery: it reads most resources, each at the version offered first"
-	case !neverWorked(total.Outcomes):
-		u.builds = a.keepOwn(u.client, u.builds)
-	}
-	if len(u.builds) == 0 {
-		return
-	}
-	if u.exemption == "" && migrated(a.upgrade, u.client, u.builds) {
-		u.exemption = "appears migrated: a later build calls the successor, and this one has been silent since"
-	}
-	a.uses = append(a.uses, u)
-}
-
-// keepOwn hands calls over to the objects that they belong to, and returns the builds with calls left.
-func (a *attributor) keepOwn(client *diff.Client, builds []snapshot.BuildCalls) []snapshot.BuildCalls {
-	var own []snapshot.BuildCalls
-	for _, calls := range builds {
-		counts := ^snapshot.Verbs(0)
-		if client.Follows(calls.API, snapshot.Reads) {
-			counts &^= snapshot.Reads
-		}
-		if calls.Verbs&counts == 0 {
-			continue
-		}
-		rest := calls.Verbs&counts&snapshot.OnCollections != 0 || calls.MoreTouched || len(calls.Touched) == 0
-		for _, touch := range calls.Touched {
-			if touch.Verbs&counts != 0 && !touch.Last.Before(a.evidence.Window.From) && !a.handOver(client, calls.API, touch) {
-				rest = true
-			}
-		}
-		if rest {
-			own = append(own, calls)
-		}
-	}
-	return own
-}
-
-// handOver reports whether the calls on one object are accounted for without their client:
-// by a finding on the object or its release, or by what has happened since.
-func (a *attributor) handOver(client *diff.Client, api snapshot.API, touch snapshot.Touch) bool {
-	object, exists := a.objects.find(api.ResourceID(), touch.ObjectName)
-	wrote := touch.Verbs&snapshot.Writes != 0 || exists && slices.ContainsFunc(object.Writes, func(write snapshot.Write) bool {
-		return diff.SameProgram(write.Manager, client.Agent)
-	})
-	switch {
-	case isHelm(client.Agent) && a.objects.releases[objectKey{api.Resource, touch.ObjectName}] != nil:
-	case !exists:
-		return a.isCleanUp(client, api, touch)
-	case !wrote:
-		return false
-	case !a.answersFor(object, api.GroupVersion()):
-		return a.isOutdated(client, object, api, touch)
-	}
-	key := callsOn{api, touch.ObjectName}
-	detail := fmt.Sprintf("%s by %s (%s)", strings.Join(touch.Verbs.Names(), ", "), client.User, client.Agent)
-	a.onObjects[key] = append(a.onObjects[key], Fact{snapshot.SourceAudit, detail, touch.Last})
-	return true
-}
-
-// isCleanUp reports whether an object was deleted for good. That is the fix for a kind
-// with no successor, and it can only be done at the version that goes.
-func (a *attributor) isCleanUp(client *diff.Client, api snapshot.API, touch snapshot.Touch) bool {
-	if touch.Verbs&snapshot.Delete == 0 || a.successor(api.ResourceID()) != nil {
-		return false
-	}
-	if !isHelm(client.Agent) {
-		return isGeneralTool(client.Agent) && touch.Verbs&snapshot.Writes == snapshot.Delete
-	}
-	// An upgrade dropped it from a release, after which charts name their objects.
-	const longestUpgrade = 10 * time.Minute
-	return slices.ContainsFunc(a.evidence.Scan.Releases, func(release snapshot.HelmRelease) bool {
-		return release.Revision > 1 && touch.Last.Before(release.Time.Add(longestUpgrade)) &&
-			(touch.Namespace == "" || touch.Namespace == release.Namespace) && strings.Contains(touch.Name, release.Name)
-	})
-}
-
-// answersFor reports whether the object has a finding for the version that is not exempt.
-// Calls handed to an exempt one would be lost.
-func (a *attributor) answersFor(object liveObject, gv snapshot.GroupVersion) bool {
-	if a.successor(object.resource) == nil {
-		return !object.belongsToControlPlane()
-	}
-	facts, exemption := a.writtenAs(object, gv)
-	return len(facts) > 0 && exemption == ""
-}
-
-// isOutdated reports whether calls that left no mark on an object were followed by the same
-// program's write at a served version. If not, the client is making calls that change nothing.
-func (a *attributor) isOutdated(client *diff.Client, object liveObject, api snapshot.API, touch snapshot.Touch) bool {
-	for _, write := range object.Writes {
-		later := !write.Time.Before(touch.Last.Truncate(time.Second))
-		if later && diff.SameProgram(write.Manager, client.Agent) && a.succeeds(object.at(write.APIVersion), api) {
-			return true
-		}
-	}
-	// A manager may have any name, and applying the same fields at a new version does not move its entry's time.
-	successor := a.successor(api.ResourceID())
-	return successor != nil && touch.Verbs&snapshot.Writes != 0 &&
-		a.lastWrites[programOn{client.Agent, successor.ResourceID}].After(touch.Last)
-}
-
-// programOn identifies the calls of one program on one resource, under any user.
-type programOn struct {
-	agent    string
-	resource snapshot.ResourceID
-}
-
-func lastWrites(clients []*diff.Client, future snapshot.Surface) map[programOn]time.Time {
-	last := map[programOn]time.Time{}
-	for _, client := range clients {
-		for _, calls := range client.Calls {
-			if calls.Verbs&snapshot.Writes == 0 || !future.Serves(calls.API) {
+			standing := a.Standing(api)
+			if !standing.AtRisk() && (standing != diff.Absent || diff.Sum(builds).Outcomes&snapshot.NotFound == 0) {
 				continue
 			}
-			// By the day, or a read today would pass for a write.
-			key := programOn{client.Agent, calls.API.ResourceID()}
-			for _, day := range calls.Days {
-				if day.Verbs&snapshot.Writes != 0 && !neverWorked(day.Outcomes) && day.To.After(last[key]) {
-					last[key] = day.To
-				}
+			u, handed := a.judge(use{client: client, api: api, builds: builds})
+			if len(u.builds) > 0 {
+				result.uses = append(result.uses, u)
+			}
+			for _, call := range handed {
+				key := callsOn{api, call.object}
+				result.onObjects[key] = append(result.onObjects[key], call.Fact)
 			}
 		}
 	}
-	return last
+	return result
+}
+
+// judge narrows a use to the builds that matter most, and hands over the calls that belong to objects.
+func (a attributor) judge(u use) (use, []objectCall) {
+	switch behind := u.client.LeftBehind(u.builds); {
+	case len(behind) > 0:
+		u.builds, u.note = behind, "it is older than the API server, so it is not upgraded with it"
+	case a.isUpgradedWithServer(u):
+		u.exemption = byControlPlane
+		return u, nil
+	case a.chart.replacesUser(u.client.User):
+		u.exemption = byChart
+		return u, nil
+	case a.chart.mayReplaceUser(u.client.User):
+		u.note = "the chart has an account of this name, and so have several namespaces; if this is the chart's, name its namespace there"
+	}
+
+	successor := atSuccessor(a.upgrade, u.client, u.api)
+	worked := !neverWorked(u.outcomes())
+	var handed []objectCall
+	var pinned, doubtful, exempt []snapshot.BuildCalls
+	var exemption string
+	for _, calls := range u.builds {
+		own := share{left: calls.Verbs}
+		if worked {
+			own = a.shareOf(u.client, calls, successor)
+		}
+		handed = append(handed, own.handed...)
+		following := diff.Pinned
+		if own.left&^snapshot.Reads == 0 {
+			following = u.client.Following(calls)
+		}
+		switch {
+		case own.left == 0 && own.setAside == "":
+		case own.left == 0:
+			exempt, exemption = append(exempt, calls), own.setAside
+		case following == diff.Follows:
+			exempt, exemption = append(exempt, calls), byFollowing
+		case following == diff.MayFollow:
+			doubtful = append(doubtful, calls)
+		default:
+			pinned = append(pinned, calls)
+		}
+	}
+
+	switch {
+	case len(pinned) > 0:
+		u.builds = pinned
+		u = a.withMove(u, successor)
+		if u.exemption != "" && len(doubtful) > 0 {
+			u.builds, u.exemption, u.doubt = doubtful, "", mayFollow
+		}
+	case len(doubtful) > 0:
+		u.builds, u.doubt = doubtful, mayFollow
+	default:
+		u.builds, u.exemption = exempt, exemption
+	}
+	return u, handed
+}
+
+func (a attributor) withMove(u use, successor []snapshot.BuildCalls) use {
+	switch move, wait := a.moveOf(u, successor); move {
+	case moved:
+		u.exemption = byMoving
+	case probablyMoved:
+		u.doubt = mayMove
+	case notMoved:
+		u.clearsAfter = wait
+	}
+	return u
+}
+
+// isUpgradedWithServer reports whether a use is the control plane's. New CRDs upgrade no control plane:
+// Kubernetes' own components find custom resources through discovery, but a provider's controller is built against them.
+func (a attributor) isUpgradedWithServer(u use) bool {
+	newCRD := slices.ContainsFunc(a.target.CRDs, func(crd *snapshot.Resource) bool { return crd.ResourceID == u.api.ResourceID() })
+	return u.client.Role == diff.ControlPlane && (diff.IsComponent(u.client.Agent) || !newCRD)
 }

@@ -7,16 +7,8 @@ import (
 	"recorder/snapshot"
 )
 
-const operator = "system:serviceaccount:shop:operator"
-
-func (w *world) chartWithOperator(versions ...string) {
-	w.installs(versions...)
-	w.Target.Chart = []snapshot.Manifest{manifest("v1", "ServiceAccount", "operator")}
-	w.Target.Chart[0].Namespace = "shop"
-}
-
 func TestClientCalls(t *testing.T) {
-	const list, patch = snapshot.List, snapshot.Patch
+	const list = snapshot.List
 	play(t, []scene{
 		{"a reader blocks", func(w *world) { w.call("ci mesh/1", list, oldJobs, day) }, "blocker client-calls mesh", says("to batch/v1,")},
 		{"a watch whose answer was not logged blocks", func(w *world) {
@@ -44,69 +36,6 @@ func TestClientCalls(t *testing.T) {
 		{"the clients past the cap block", func(w *world) {
 			w.Evidence.Tally.Of(snapshot.OtherClients, api(oldJobs)).Add(1, ago(day), list, snapshot.Answered)
 		}, "blocker client-calls", nil},
-
-		{"the recorder is no finding", func(w *world) { w.call("ci recorder/1", list, policies, day) }, "", nil},
-		{"a namesake that writes is not the recorder", func(w *world) {
-			w.call("ci recorder/1", patch, oldJobs, day)
-		}, "blocker client-calls recorder", nil},
-		{"a system identity with a component's agent is exempt", func(w *world) {
-			w.call("system:serviceaccount:kube-system:generic-garbage-collector kube-controller-manager/v1.24", list, oldJobs, day)
-		}, "info client-calls kube-controller-manager", nil},
-		{"kube-system alone is not", func(w *world) {
-			w.call("system:serviceaccount:kube-system:dns dns/1", list, oldJobs, day)
-		}, "blocker client-calls dns", nil},
-		{"a component's agent alone is not", func(w *world) {
-			w.call(operator+" kube-scheduler/1", list, oldJobs, day)
-		}, "blocker client-calls kube-scheduler", nil},
-		{"a provider's identity is exempt", func(w *world) {
-			w.call("eks:addon-manager kubectl/1", patch, oldJobs, day)
-		}, "info client-calls kubectl", nil},
-
-		{"following discovery is exempt", func(w *world) { w.readsAll("ci backup/1") }, "info client-calls backup", nil},
-		{"a follower's read at another version blocks", func(w *world) {
-			w.readsAll("ci backup/1")
-			w.call("ci backup/1", list, oldJobs, day)
-		}, "blocker client-calls backup, info client-calls backup", nil},
-		{"a follower's write blocks", func(w *world) {
-			w.readsAll("ci gitops/1")
-			w.call("ci gitops/1", patch, policies, day, "gone")
-		}, "blocker client-calls gitops", nil},
-
-		{"a later build on the successor has migrated", func(w *world) {
-			w.call("ci app/1", list, oldJobs, 2*day)
-			w.call("ci app/2", list, newJobs, day)
-		}, "info client-calls app", says("appears migrated")},
-		{"a rolling update overlaps and still migrates", func(w *world) {
-			w.call("ci app/1", list, oldJobs, 2*day)
-			w.call("ci app/2", list, newJobs, day+time.Minute)
-			w.call("ci app/1", list, oldJobs, day)
-			w.call("ci app/2", list, newJobs, 0)
-		}, "info client-calls app", nil},
-		{"it blocks again if the old build calls", func(w *world) {
-			w.call("ci app/1", list, oldJobs, 2*day)
-			w.call("ci app/2", list, newJobs, day)
-			w.call("ci app/1", list, "v1 pods", time.Hour)
-		}, "blocker client-calls app", nil},
-		{"a newer kubectl clears nothing", func(w *world) {
-			w.call("ci kubectl/1", list, oldJobs, 2*day)
-			w.call("ci kubectl/2", list, newJobs, day)
-		}, "blocker client-calls kubectl", says("script or manifest")},
-
-		{"the chart's own operator is exempt", func(w *world) {
-			w.chartWithOperator("v1*", "v1beta1-")
-			w.call(operator+" manager/1", patch, oldWidgets, day, "a")
-			w.object(oldWidgets, "a", wrote("manager", "example.com/v1beta1", day))
-		}, "info client-calls manager, info object-written a", nil},
-		{"with no log its account names its manager", func(w *world) {
-			w.chartWithOperator("v1*", "v1beta1-")
-			w.object(oldWidgets, "a", wrote("operator", "example.com/v1beta1", day))
-		}, "info object-written a", nil},
-		{"another operator with the same agent is not", func(w *world) {
-			w.chartWithOperator("v1*", "v1beta1-")
-			w.call(operator+" manager/1", list, "v1 pods", day)
-			w.call("system:serviceaccount:other:operator manager/1", patch, oldWidgets, day, "a")
-			w.object(oldWidgets, "a", wrote("manager", "example.com/v1beta1", day))
-		}, "blocker client-calls manager, info object-written a", says("other:operator")},
 	})
 }
 
@@ -119,13 +48,65 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 		}, "blocker object-written a", says("get, patch by ann (kubectl)")},
 		{"they are superseded with it", func(w *world) {
 			w.call("ann app/1", patch, oldJobs, 2*day, "a")
+			w.call("ann app/1", patch, newJobs, day)
 			w.object(oldJobs, "a", wrote("app", "batch/v1beta1", 2*day), wrote("app", "batch/v1", day))
-		}, "info object-written a", nil},
+		}, "info client-calls app, info object-written a", says("same client has since written")},
 		{"a later apply that moved no time supersedes them", func(w *world) {
 			w.call("ann kubectl/1", patch, oldJobs, 2*day, "a")
+			w.call("ann kubectl/1", patch, newJobs, day)
+			w.object(oldJobs, "a", wrote("pipeline", "batch/v1", 9*day)).Writes[0].Applied = true
+		}, "info client-calls kubectl", nil},
+		{"another user's does not", func(w *world) {
+			w.call("ann kubectl/1", patch, oldJobs, 2*day, "a")
 			w.call("bob kubectl/1", patch, newJobs, day)
-			w.object(oldJobs, "a", wrote("pipeline", "batch/v1", 9*day))
-		}, "", nil},
+			w.object(oldJobs, "a", wrote("kubectl", "batch/v1", day)).Writes[0].Applied = true
+		}, "blocker client-calls kubectl", nil},
+		{"nor does the same user's write to another object", func(w *world) {
+			w.installs("v1*", "v1beta1-")
+			w.call("ci kubectl/1", patch, oldWidgets, 2*day, "a")
+			w.call("ci kubectl/1", patch, newWidgets, day, "b")
+			w.object(oldWidgets, "a", wrote("kubectl", "example.com/v1", 9*day)).Writes[0].Applied = true
+		}, "blocker client-calls kubectl", nil},
+		{"nor one that the object does not show", func(w *world) {
+			w.call("ci kubectl/1", patch, oldJobs, 2*day, "a")
+			w.call("ci kubectl/1", patch, newJobs, day)
+			w.object(oldJobs, "a", wrote("kubectl-create", "batch/v1", 9*day))
+		}, "blocker client-calls kubectl", nil},
+		{"clearing the record of an empty object supersedes them", func(w *world) {
+			w.call("ci kubectl/1", snapshot.Create, oldJobs, 2*day, "a")
+			w.call("ci kubectl/1", patch, newJobs, day)
+			w.object(oldJobs, "a")
+		}, "info client-calls kubectl", nil},
+		{"Argo CD's reads are its object's", func(w *world) {
+			w.call("argo argocd-application-controller/1", get, oldJobs, day, "a")
+			w.object(oldJobs, "a", wrote("argocd-controller", "batch/v1beta1", 90*day))
+		}, "blocker object-written a", says("get by argo")},
+		{"and clear with the next sync", func(w *world) {
+			w.every(time.Hour, "argo argocd-application-controller/1", get, oldJobs, 9*day, time.Minute, "a")
+			w.call("argo argocd-application-controller/1", patch, newJobs, 0)
+			w.object(oldJobs, "a", wrote("argocd-application-controller", "batch/v1beta1", 90*day), wrote("argocd-controller", "batch/v1", 0))
+		}, "info client-calls argocd-application-controller, info object-written a", nil},
+		{"a stock name does not make a reader the writer", func(w *world) {
+			w.call("ann manager/1", get, oldJobs, day, "a")
+			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 90*day))
+		}, "blocker client-calls manager, blocker object-written a", nil},
+		{"nor two writers one", func(w *world) {
+			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 2*day), wrote("manager", "batch/v1", day))
+		}, "blocker object-written a", says("may be another's")},
+		{"the log tells them apart", func(w *world) {
+			w.call("ann manager/1", patch, oldJobs, 2*day, "a")
+			w.call("bob manager/1", patch, newJobs, day)
+			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 2*day), wrote("manager", "batch/v1", day))
+		}, "blocker client-calls manager, info object-written a", says("ann (manager)")},
+		{"or shows that they are one", func(w *world) {
+			w.call("ann manager/1", patch, oldJobs, 2*day, "a")
+			w.call("ann manager/1", patch, newJobs, day)
+			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 2*day), wrote("manager", "batch/v1", day))
+		}, "info client-calls manager, info object-written a", nil},
+		{"or that nobody writes the old version any more", func(w *world) {
+			w.logged(30 * day)
+			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 90*day), wrote("manager", "batch/v1", day))
+		}, "info object-written a", nil},
 		{"a later read does not", func(w *world) {
 			w.call("ann app/1", patch, newJobs, 9*day)
 			w.call("ann app/1", patch, oldJobs, 2*day, "a")
@@ -150,18 +131,18 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 		}, "blocker client-calls kubectl", nil},
 		{"deleting what has no successor is no new finding", func(w *world) {
 			w.call("ann kubectl/1", get|snapshot.Delete, policies, day, "a")
-		}, "", nil},
+		}, "info client-calls kubectl", nil},
 		{"nor is Helm's dropping it from a release", func(w *world) {
 			w.call("ci Helm/3", snapshot.Create|snapshot.Delete, policies, day, "till-policy")
 			w.release()
-		}, "", nil},
+		}, "info client-calls Helm", nil},
 		{"but a release that comes and goes is", func(w *world) {
 			w.call("ci Helm/3", snapshot.Create|snapshot.Delete, policies, time.Hour, "till-preview-policy")
 			w.release()
 		}, "blocker client-calls Helm", nil},
 		{"calls on an exempt object are not lost", func(w *world) {
 			w.call("ann app/1", patch, policies, day, "a")
-			w.object(policies, "a").Labels = "eks.amazonaws.com/component=policy"
+			w.object(policies, "a", wrote("eks", "policy/v1beta1", day)).Labels = "eks.amazonaws.com/component=policy"
 		}, "blocker client-calls app, info no-successor a", nil},
 		{"Helm's calls are its release's", func(w *world) {
 			w.call("ci Helm/3", get, oldJobs, day, "a")
@@ -171,7 +152,12 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 			w.call("ci Helm/3", patch, oldJobs, day, "a")
 			w.object(oldJobs, "a", wrote("helm", "batch/v1beta1", day))
 			w.release(manifest("batch/v1", "CronJob", "a"))
-		}, "", nil},
+		}, "info client-calls Helm", nil},
+		{"unless Helm has tried the old chart since", func(w *world) {
+			w.call("ci Helm/3", get, oldJobs, time.Hour, "a")
+			w.object(oldJobs, "a", wrote("helm", "batch/v1", day))
+			w.release(manifest("batch/v1", "CronJob", "a"))
+		}, "blocker client-calls Helm", nil},
 	})
 }
 
@@ -180,7 +166,16 @@ func TestFailingCalls(t *testing.T) {
 	failing := func(on string, outcome snapshot.Outcomes, target Target) func(*world) {
 		return func(w *world) {
 			w.Target = target
-			w.call("ci app/1", snapshot.Get, on, day, "a").Days[0].Outcomes = outcome
+			w.answered(outcome, "ci app/1", snapshot.Get, on, day, "a")
+		}
+	}
+	// The CRD dropped its old version two days ago.
+	dropped := func(outcome snapshot.Outcomes, age time.Duration) func(*world) {
+		return func(w *world) {
+			w.Target = Target{Current: true}
+			w.changed(2*day, widgets("v1*"))
+			w.call("ci app/1", snapshot.List, oldWidgets, 9*day)
+			w.answered(outcome, "ci app/1", snapshot.List, oldWidgets, age)
 		}
 	}
 	next, current := Target{Release: 25}, Target{Current: true}
@@ -188,6 +183,15 @@ func TestFailingCalls(t *testing.T) {
 		{"a version that is gone warns", failing(gone, snapshot.NotFound, next), "warning failing-calls app", says("get 404 today")},
 		{"and blocks today", failing(gone, snapshot.NotFound, current), "blocker failing-calls app", nil},
 		{"so does a CRD that is gone", failing("gone.test/v1 things", snapshot.NotFound, current), "blocker failing-calls app", nil},
+		{"calls made while it was served do not", dropped(snapshot.Answered, 3*day), "warning failing-calls app", says("while it was")},
+		{"a 404 before anyone looked does", dropped(snapshot.NotFound, 3*day), "blocker failing-calls app", nil},
+		{"so does a later call whose answer was not logged", dropped(0, day), "blocker failing-calls app", nil},
+		{"a client that has moved since does not", func(w *world) {
+			dropped(snapshot.NotFound, 8*day)(w)
+			w.logged(30 * day)
+			w.every(day, "ci app/1", snapshot.List, oldWidgets, 20*day, 10*day)
+			w.call("ci app/1", snapshot.List, newWidgets, day)
+		}, "info failing-calls app", nil},
 		{"refused calls never block", failing(oldJobs, snapshot.Refused, next), "warning failing-calls app", says("401 or 403")},
 		{"nor do calls for a missing object", failing(oldJobs, snapshot.NotFound, next),
 			"warning failing-calls app", says("does not exist")},

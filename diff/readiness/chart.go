@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"strings"
 
 	"recorder/diff"
@@ -12,8 +13,10 @@ const byChart = "the chart that brings the new CRDs replaces it"
 // chart is what comes with the new CRDs, and so needs no fix of its own.
 type chart struct {
 	objects map[chartObject]bool
-	// managers are the names, in lower case, under which its programs write.
-	managers map[string]bool
+	// accounts are its service accounts whose namespace is known.
+	accounts map[snapshot.ObjectName]bool
+	// programs are the names under which it writes, without those that identify nobody.
+	programs map[string]bool
 }
 
 type chartObject struct {
@@ -21,25 +24,69 @@ type chartObject struct {
 	snapshot.ObjectName
 }
 
-func newChart(manifests []snapshot.Manifest, clients []*diff.Client) chart {
-	c := chart{objects: map[chartObject]bool{}, managers: map[string]bool{}}
+const accountKind = "ServiceAccount"
+
+func newChart(manifests []snapshot.Manifest, upgrades chartUpgrades, releases []snapshot.HelmRelease, clients []*diff.Client) chart {
+	c := chart{objects: map[chartObject]bool{}, accounts: map[snapshot.ObjectName]bool{}, programs: map[string]bool{}}
 	for _, manifest := range manifests {
 		c.objects[chartObject{manifest.Kind, manifest.ObjectName}] = true
-		if manifest.Kind == "ServiceAccount" { // with no audit log, this name is all there is to go by
-			c.addManager(manifest.Name)
+		if manifest.Kind != accountKind {
+			continue
 		}
+		c.addProgram(manifest.Name) // with no audit log, this name is all there is to go by
+		account := manifest.ObjectName
+		if account.Namespace == "" {
+			account.Namespace = namespaceOf(account.Name, upgrades, releases, clients)
+		}
+		c.accounts[account] = account.Namespace != ""
 	}
 	for _, client := range clients {
 		if c.replacesUser(client.User) {
-			c.addManager(client.Agent)
+			c.addProgram(client.Agent)
 		}
 	}
 	return c
 }
 
-func (c chart) addManager(name string) {
-	if !isGeneralTool(name) {
-		c.managers[strings.ToLower(name)] = true
+// namespaceOf places an account whose manifest leaves the namespace to Helm: it is that of the chart's
+// release, or else that of the only account of that name. It is empty if there are several.
+func namespaceOf(account string, upgrades chartUpgrades, releases []snapshot.HelmRelease, clients []*diff.Client) string {
+	var own, all []string
+	for _, release := range releases {
+		_, isOwn := upgrades.of(release.ObjectName)
+		for _, manifest := range release.Manifests {
+			if manifest.Kind != accountKind || manifest.Name != account {
+				continue
+			}
+			all = append(all, cmp.Or(manifest.Namespace, release.Namespace))
+			if isOwn {
+				own = append(own, cmp.Or(manifest.Namespace, release.Namespace))
+			}
+		}
+	}
+	for _, client := range clients {
+		if other, ok := serviceAccount(client.User); ok && other.Name == account {
+			all = append(all, other.Namespace)
+		}
+	}
+	return cmp.Or(theOnly(own), theOnly(all))
+}
+
+// theOnly is the name that a list holds any number of times, or is empty if it holds another too.
+func theOnly(names []string) string {
+	only := ""
+	for _, name := range names {
+		if only != "" && name != only {
+			return ""
+		}
+		only = name
+	}
+	return only
+}
+
+func (c chart) addProgram(name string) {
+	if !diff.IsGeneralTool(name) && !diff.IsStockName(name) {
+		c.programs[diff.Program(name)] = true
 	}
 }
 
@@ -50,14 +97,18 @@ func (c chart) holds(kind string, name snapshot.ObjectName) bool {
 
 func (c chart) replacesUser(user string) bool {
 	account, ok := serviceAccount(user)
-	return ok && c.holds("ServiceAccount", account)
+	return ok && c.accounts[account]
 }
 
-func (c chart) replacesManager(manager string) bool { return c.managers[strings.ToLower(manager)] }
+// mayReplaceUser reports whether the chart has an account of the user's name, in a namespace that is not known.
+func (c chart) mayReplaceUser(user string) bool {
+	account, ok := serviceAccount(user)
+	_, unplaced := c.accounts[snapshot.ObjectName{Name: account.Name}]
+	return ok && unplaced
+}
 
-func serviceAccount(user string) (account snapshot.ObjectName, ok bool) {
-	if user, ok = strings.CutPrefix(user, "system:serviceaccount:"); ok {
-		account.Namespace, account.Name, ok = strings.Cut(user, ":")
-	}
-	return account, ok
+func serviceAccount(user string) (snapshot.ObjectName, bool) {
+	rest, isAccount := strings.CutPrefix(user, "system:serviceaccount:")
+	namespace, name, whole := strings.Cut(rest, ":")
+	return snapshot.ObjectName{Namespace: namespace, Name: name}, isAccount && whole
 }

@@ -19,7 +19,9 @@ func findClientCalls(x *index) result {
 	var findings []Finding
 	for _, use := range x.calls.uses {
 		if !use.failsAlready(x.upgrade) {
-			findings = append(findings, use.finding(x.upgrade, ClientCalls))
+			f := use.finding(x.upgrade, ClientCalls)
+			use.soften(&f)
+			findings = append(findings, f)
 		}
 	}
 	return result{findings: findings}
@@ -38,17 +40,37 @@ func (u use) finding(up *upgrade, rule Rule) Finding {
 			f.reach = append(f.reach, touch.Namespace)
 		}
 	}
-	f.Steps = []Step{f.change("the client", ", or upgrade it to a build that uses that version")}
-	if isGeneralTool(u.client.Agent) {
-		f.Steps = []Step{
-			f.change("the script or manifest behind these calls", ""),
-			{Do: "The calls count until they leave the window.", Remedy: WaiveOnceStopped},
-		}
+	if u.note != "" {
+		f.Evidence = append(f.Evidence, Fact{Source: u.builds[0].Source, Detail: u.note})
 	}
+	f.Steps = u.steps(&f)
+	return f
+}
+
+func (u use) steps(f *Finding) []Step {
+	change := f.change("the client", ", or upgrade it to a build that uses that version")
+	if diff.IsGeneralTool(u.client.Agent) {
+		change = f.change("the script or manifest behind these calls", "")
+	}
+	switch {
+	case u.doubt != "":
+		return []Step{change}
+	case u.clearsAfter > 0:
+		const wait = "It has since succeeded at the successor. If it has moved, this clears after %s more of log without these calls."
+		return []Step{change, {Do: fmt.Sprintf(wait, snapshot.Span(u.clearsAfter))}}
+	case diff.IsGeneralTool(u.client.Agent) || diff.IsStockName(u.client.Agent):
+		return []Step{change, {Do: "Calls with no steady rhythm count until they leave the window.", Remedy: WaiveOnceStopped}}
+	}
+	return []Step{change}
+}
+
+// soften lowers a finding on calls that are exempt or in doubt.
+func (u use) soften(f *Finding) {
 	if u.exemption != "" {
 		f.exempt(u.exemption)
+	} else if u.doubt != "" && f.Severity == Blocker {
+		f.Severity, f.Message = Warning, u.doubt
 	}
-	return f
 }
 
 func (u use) outcomes() snapshot.Outcomes { return diff.Sum(u.builds).Outcomes }

@@ -43,10 +43,17 @@ func newIndex(input Input) (*index, error) {
 	x.manifests = withChart(input.Evidence.Manifests, input.Target.Chart)
 	x.upgrade = newUpgrade(input.Now, future, input.Evidence.Surfaces)
 	x.upgrade.learnCatalog(input.Target)
-	x.objects = newObjectIndex(&x.Evidence.Scan, x.upgrade)
-	x.clients = diff.Clients(&x.Evidence)
-	x.chart = newChart(slices.Concat(input.Target.Chart, ownAccounts(input.Target.Operators, x.Evidence.Scan.Releases)), x.clients)
-	x.writers = writers{objects: x.objects, chart: x.chart}
-	x.calls = attribute(x.clients, &x.Evidence, x.upgrade, x.writers)
+	x.indexUse()
 	return x, nil
+}
+
+// indexUse works out who uses what, once the upgrade is known.
+func (x *index) indexUse() {
+	x.objects = newObjectIndex(&x.Evidence.Scan, x.upgrade)
+	offers := diff.OffersOf(&x.Evidence)
+	x.clients = diff.Clients(&x.Evidence, offers)
+	accounts := ownAccounts(x.Target.Operators, x.Evidence.Scan.Releases)
+	x.chart = newChart(slices.Concat(x.Target.Chart, accounts), x.releases, x.Evidence.Scan.Releases, x.clients)
+	x.writers = writers{objects: x.objects, chart: x.chart, log: newObjectLog(&x.Input, x.clients, x.upgrade)}
+	x.calls = attributor{x.upgrade, x.writers, watchOf(&x.Evidence), x.Target}.attribute(x.clients, offers)
 }

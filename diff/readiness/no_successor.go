@@ -41,7 +41,7 @@ func findNoSuccessor(x *index) result {
 			do := fmt.Sprintf("Or switch on %s with the upgrade (--runtime-config).", optional)
 			f.Steps = append(f.Steps, Step{Do: do, Remedy: CompareWithSwitchedOn})
 		}
-		if object.belongsToControlPlane() {
+		if x.writers.isControlPlanes(object) {
 			f.exempt(byControlPlane)
 		}
 		findings = append(findings, f)

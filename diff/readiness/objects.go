@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"recorder/diff"
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 )
@@ -42,12 +41,6 @@ func (o liveObject) versions() []snapshot.GroupVersion {
 		}
 	}
 	return versions
-}
-
-// belongsToControlPlane reports whether the control plane alone writes an object.
-func (o liveObject) belongsToControlPlane() bool {
-	foreign := func(write snapshot.Write) bool { return !diff.IsComponent(write.Manager) }
-	return diff.IsProviderObject(o.Labels) || len(o.Writes) > 0 && !slices.ContainsFunc(o.Writes, foreign)
 }
 
 // objectIndex finds the objects of a scan, and the Helm releases that hold them.

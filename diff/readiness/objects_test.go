@@ -39,9 +39,6 @@ func TestObjectWritten(t *testing.T) {
 			w.object(oldJobs, "a", old, wrote("kube-controller-manager", "batch/v1beta1", day))
 		},
 			"blocker object-written a", says("!kube-controller-manager")},
-		{"a provider's object is exempt", func(w *world) {
-			w.object(oldJobs, "a", old).Labels = "addonmanager.kubernetes.io/mode=Reconcile"
-		}, "info object-written a", nil},
 		{"an entry that the server made up is nothing", func(w *world) {
 			w.object(oldJobs, "a", wrote("ancient-changes", "batch/v1beta1", day))
 		}, "", nil},

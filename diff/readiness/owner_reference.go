@@ -20,7 +20,11 @@ func findOwnerReference(x *index) result {
 		for _, owner := range object.Owners {
 			if api := x.upgrade.apiOf(owner.Type); x.upgrade.Standing(api).Breaks() && !slices.Contains(apis, api) {
 				apis = append(apis, api)
-				findings = append(findings, ownerFinding(x.upgrade, object, api))
+				f := ownerFinding(x.upgrade, object, api)
+				if x.writers.isControlPlanes(object) {
+					f.exempt(byControlPlane)
+				}
+				findings = append(findings, f)
 			}
 		}
 	}
@@ -44,8 +48,5 @@ func ownerFinding(up *upgrade, object liveObject, api snapshot.API) Finding {
 		step.Run = edits.on(object)
 	}
 	f.Steps = []Step{step}
-	if object.belongsToControlPlane() {
-		f.exempt(byControlPlane)
-	}
 	return f
 }

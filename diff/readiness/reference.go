@@ -3,7 +3,6 @@ package readiness
 import (
 	"fmt"
 
-	"recorder/diff"
 	"recorder/snapshot"
 )
 
@@ -28,9 +27,7 @@ func findReference(x *index) result {
 		f.about(liveObject{&object, referrer.Holder})
 		f.Evidence[0].Source = snapshot.SourceObjects
 		f.Steps = []Step{f.changeAtSource(referrer.ManagedBy, f.Steps[0])}
-		if diff.IsProviderObject(referrer.Labels) {
-			f.exempt(byControlPlane)
-		} else if x.chart.holds(holder.Kind, referrer.ObjectName) {
+		if x.chart.holds(holder.Kind, referrer.ObjectName) {
 			f.exempt(byChart)
 		}
 		findings = append(findings, f)

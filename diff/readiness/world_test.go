@@ -17,7 +17,9 @@ import (
 
 const day = 24 * time.Hour
 
-func ago(d time.Duration) time.Time { return time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC).Add(-d) }
+var present = time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
+
+func ago(d time.Duration) time.Time { return present.Add(-d) }
 
 // world is a cluster on 1.24 that is about to go to 1.25, with the CRD widgets.example.com.
 type world struct{ Input }
@@ -62,6 +64,7 @@ const (
 	newJobs    = "batch/v1 cronjobs"
 	policies   = "policy/v1beta1 podsecuritypolicies"
 	oldWidgets = "example.com/v1beta1 widgets"
+	newWidgets = "example.com/v1 widgets"
 )
 
 func api(text string) snapshot.API {
@@ -76,21 +79,41 @@ func inShop(name string) snapshot.ObjectName {
 
 // call records a request by "user agent" that was answered, on the objects named.
 func (w *world) call(client string, verb snapshot.Verbs, on string, age time.Duration, objects ...string) *snapshot.Calls {
+	return w.answered(snapshot.Answered, client, verb, on, age, objects...)
+}
+
+func (w *world) answered(
+	outcome snapshot.Outcomes, client string, verb snapshot.Verbs, on string, age time.Duration, objects ...string,
+) *snapshot.Calls {
 	user, agent, _ := strings.Cut(client, " ")
 	calls := w.Evidence.Tally.Of(snapshot.Build{User: user, UserAgent: agent}, api(on))
-	calls.Add(snapshot.RequestID(age/time.Second), ago(age), verb, snapshot.Answered)
+	calls.Add(snapshot.RequestID(age/time.Second), ago(age), verb, outcome)
 	for _, name := range objects {
 		calls.Touch(snapshot.Touch{ObjectName: inShop(name), Verbs: verb, Last: ago(age)})
 	}
 	return calls
 }
 
-func (w *world) readsAll(client string) {
-	for id := range w.Now.Resources {
-		if id.Group != "" { // most is enough
-			w.call(client, snapshot.List, id.At(w.Now.OfferedFirst(id)).String(), time.Hour)
-		}
+// every records calls at a steady pace, from one age down to another.
+func (w *world) every(gap time.Duration, client string, verb snapshot.Verbs, on string, first, last time.Duration, objects ...string) {
+	for age := last; age <= first; age += gap {
+		w.call(client, verb, on, age, objects...)
 	}
+}
+
+// logged gives the world a complete audit log that starts at an age.
+func (w *world) logged(age time.Duration) {
+	periods := snapshot.Periods{{From: ago(age), To: ago(0)}}
+	w.Evidence.Tally.Coverage.Logged, w.Evidence.Tally.Coverage.Reads = periods, periods
+	w.Coverage = append(w.Coverage, snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Complete})
+}
+
+// changed has a CRD first observed at an age, on a cluster that was first observed 40 days ago.
+func (w *world) changed(age time.Duration, crd *snapshot.Resource) {
+	w.Now = w.Now.Clone()
+	w.Now.Install(crd)
+	w.Evidence.Surfaces = append(w.Evidence.Surfaces, w.Now)
+	w.Evidence.SurfaceTimes = []time.Time{ago(40 * day), ago(age)}
 }
 
 func wrote(manager, apiVersion string, age time.Duration) snapshot.Write {

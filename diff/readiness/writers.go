@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"recorder/diff"
@@ -14,6 +15,7 @@ const byControlPlane = "the control plane is upgraded together with the API serv
 type writers struct {
 	objects objectIndex
 	chart   chart
+	log     objectLog
 }
 
 // writtenAs gives the evidence that an object was written at a version: that which
@@ -26,9 +28,13 @@ func (w writers) writtenAs(object liveObject, gv snapshot.GroupVersion) (facts [
 		}
 		if reason := w.exemption(object, write); reason != "" {
 			exempt, exemption = append(exempt, describeWrite(write)), reason
-		} else {
-			live = append(live, describeWrite(write))
+			continue
 		}
+		fact := describeWrite(write)
+		if object.Superseded(write) {
+			fact.Detail += "; many programs share that name, so its later write may be another's"
+		}
+		live = append(live, fact)
 	}
 	if object.LastApplied == gv {
 		live = append(live, Fact{Source: snapshot.SourceObjects, Detail: "its last-applied annotation holds a manifest as " + gv.String()})
@@ -36,7 +42,7 @@ func (w writers) writtenAs(object liveObject, gv snapshot.GroupVersion) (facts [
 	switch {
 	case len(live) == 0:
 		return exempt, exemption
-	case diff.IsProviderObject(object.Labels):
+	case w.isProviders(object):
 		return live, byControlPlane
 	}
 	return live, ""
@@ -46,12 +52,49 @@ func (w writers) exemption(object liveObject, write snapshot.Write) string {
 	switch {
 	case diff.IsComponent(write.Manager):
 		return byControlPlane
-	case object.Superseded(write):
+	case w.isSuperseded(object, write):
 		return "superseded: the same manager has since written it at another version"
-	case w.chart.replacesManager(write.Manager):
+	case w.isCharts(object, write):
 		return byChart
 	}
 	return ""
+}
+
+// isSuperseded takes a stock name's later write for another program's, unless the audit log
+// shows who writes the old version. That client then answers for its own calls.
+func (w writers) isSuperseded(object liveObject, write snapshot.Write) bool {
+	return object.Superseded(write) && (!diff.IsStockName(write.Manager) || w.log.complete || len(w.log.authors(object, write)) > 0)
+}
+
+// isCharts reports whether the chart's own operator made the write: by the log if it shows the write, or else by name.
+func (w writers) isCharts(object liveObject, write snapshot.Write) bool {
+	candidates := w.log.authors(object, write)
+	if len(candidates) == 0 && !diff.IsStockName(write.Manager) {
+		return w.chart.programs[diff.Program(write.Manager)]
+	}
+	if len(candidates) == 0 && w.log.complete {
+		candidates = w.log.namesakes(object, write)
+	}
+	foreign := func(client *diff.Client) bool { return !w.chart.replacesUser(client.User) }
+	return len(candidates) > 0 && !slices.ContainsFunc(candidates, foreign)
+}
+
+// isControlPlanes reports whether the control plane alone writes an object.
+func (w writers) isControlPlanes(object liveObject) bool {
+	foreign := func(write snapshot.Write) bool { return !diff.IsComponent(write.Manager) }
+	return len(object.Writes) > 0 && !slices.ContainsFunc(object.Writes, foreign) || w.isProviders(object)
+}
+
+// isProviders reports whether a managed service keeps an object up to date. People copy
+// the label along with upstream manifests, so its managers or the log must agree.
+func (w writers) isProviders(object liveObject) bool {
+	if !diff.HasAddOnLabel(object.Labels) {
+		return false
+	}
+	foreign := func(write snapshot.Write) bool {
+		return !diff.IsComponent(write.Manager) && !diff.IsProviderManager(write.Manager)
+	}
+	return len(object.Writes) > 0 && !slices.ContainsFunc(object.Writes, foreign) || w.log.isAppliedByProvider(object)
 }
 
 // isLeftToRelease reports whether the entry is Helm's and the release was read, which knows better.

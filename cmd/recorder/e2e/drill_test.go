@@ -68,7 +68,8 @@ func TestDrill(t *testing.T) {
 	recorder.run(0, "ingest", s.AuditLog())
 	question := []string{"report", "--target", "1.22", "--crds", chart, "--manifests", s.dir + "/git"}
 	drillScore(t, cases, verdictOf(recorder, question...), true)
-	drillScore(t, cases, verdictOf(recorder, append(question, "--skip", "audit,metrics")...), false)
+	objectsOnly := newCLI(t, s.Kubeconfig(controlplane.Admin))
+	drillScore(t, cases, verdictOf(objectsOnly, append(question, "--live", "--skip", "audit,metrics")...), false)
 
 	for _, crd := range accepted {
 		s.ok(s.define(crd))

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"recorder/cmd/recorder/internal/controlplane"
-	"recorder/diff"
 	"recorder/diff/readiness"
+	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 )
 
@@ -48,7 +48,7 @@ func wantUntouchedReady(s *site, recorder *cli) {
 	for _, target := range [][]string{nil, {"--target", "current"}, {"--target", lifecycle.Newest.String()}} {
 		question := append([]string{"report"}, target...)
 		report := wantNoBlocker(recorder, question...)
-		if i := slices.IndexFunc(report.Findings, func(f readiness.Finding) bool { return strings.Contains(f.Subject, diff.Agent) }); i >= 0 {
+		if i := slices.IndexFunc(report.Findings, func(f readiness.Finding) bool { return strings.Contains(f.Subject, snapshot.OwnAgent) }); i >= 0 {
 			s.t.Errorf("the recorder found itself: %v", report.Findings[i])
 		}
 		if report = wantNoBlocker(recorder, append(question, "--skip", "audit")...); report.Verdict != readiness.Ready {

@@ -17,7 +17,6 @@ import (
 	"testing"
 
 	"recorder/cmd/recorder/internal/controlplane"
-	"recorder/diff"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
@@ -116,7 +115,7 @@ func TestScanRights(t *testing.T) {
 		verbs := map[string]bool{}
 		for line := range bytes.Lines(log) {
 			var event struct{ Verb, UserAgent string }
-			if json.Unmarshal(line, &event) == nil && strings.HasPrefix(event.UserAgent, diff.Agent+"/") {
+			if json.Unmarshal(line, &event) == nil && strings.HasPrefix(event.UserAgent, snapshot.OwnAgent+"/") {
 				verbs[event.Verb] = true
 			}
 		}

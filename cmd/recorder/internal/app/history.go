@@ -128,7 +128,11 @@ func (p *past) evidence(since time.Time, read depth) (snapshot.Evidence, error) 
 		return err
 	})
 	reads.Go(func() (err error) {
-		evidence.Surfaces, err = p.Surfaces(p.moments[max(p.indexAt(since), 0):])
+		moments := p.moments[max(p.indexAt(since), 0):]
+		for _, moment := range moments {
+			evidence.SurfaceTimes = append(evidence.SurfaceTimes, moment.Time)
+		}
+		evidence.Surfaces, err = p.Surfaces(moments)
 		return err
 	})
 	err := reads.Wait()

@@ -163,6 +163,7 @@ func (l *loaded) addObservation(observation snapshot.Observation) {
 	l.cluster, l.Now = observation.Cluster, observation.Surface
 	maps.Copy(l.schemas, observation.Schemas)
 	l.Evidence.Surfaces = append(l.Evidence.Surfaces, observation.Surface)
+	l.Evidence.SurfaceTimes = append(l.Evidence.SurfaceTimes, observation.Time)
 	l.Evidence.Timeline.Moments = append(slices.Clip(l.Evidence.Timeline.Moments), moment)
 	l.Evidence.Timeline.LastSeen = observation.Time
 	l.whole.moments = append(slices.Clip(l.whole.moments), moment)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 	"recorder/store"
@@ -12,7 +13,7 @@ import (
 
 func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 	cronJobs, object := snapshot.ParseResourceID("cronjobs.batch"), snapshot.ObjectName{Namespace: "shop", Name: "nightly"}
-	for latest, wantFindings := range map[snapshot.Verbs]int{snapshot.Get: 1, snapshot.Patch: 0} {
+	for latest, want := range map[snapshot.Verbs]readiness.Severity{snapshot.Get: readiness.Blocker, snapshot.Patch: readiness.Info} {
 		var tally snapshot.Tally
 		call := func(version string, verb snapshot.Verbs, at time.Time) {
 			calls := tally.Of(snapshot.Build{User: "robot", UserAgent: "sync/1"}, cronJobs.At(version))
@@ -32,8 +33,10 @@ func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 		if err := errors.Join(err, reportErr); err != nil {
 			t.Fatal(err)
 		}
-		if page := pageOf(t, h); len(report.Findings) != wantFindings || len(page.Findings) != wantFindings {
-			t.Errorf("after a last %s at v1, the report has %d findings and the page %d; want %d", latest.Names(), len(report.Findings), len(page.Findings), wantFindings)
+		for _, findings := range [][]readiness.Finding{report.Findings, pageOf(t, h).Findings} {
+			if len(findings) != 1 || findings[0].Severity != want {
+				t.Errorf("after a last %s at v1, the findings are %v; want one %s", latest.Names(), findings, want)
+			}
 		}
 	}
 }

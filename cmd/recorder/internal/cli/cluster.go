@@ -16,7 +16,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 
 	"recorder/cmd/recorder/internal/app"
-	"recorder/diff"
+	"recorder/snapshot"
 	"recorder/snapshot/cluster"
 )
 
@@ -47,7 +47,7 @@ func (p *program) connect() (*cluster.Client, error) {
 	}
 	// On the same machine or in the cluster, gzip costs the API server more time than it saves.
 	config.DisableCompression = config.DisableCompression || isNearby(config.Host)
-	config.UserAgent = diff.Agent + "/" + Version()
+	config.UserAgent = snapshot.OwnUserAgent(Version())
 	return cluster.New(config, cmp.Or(p.settings.ClusterName, name, "in-cluster"))
 }
 

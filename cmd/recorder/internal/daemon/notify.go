@@ -15,6 +15,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/diff"
 	"recorder/diff/readiness"
+	"recorder/snapshot"
 	"recorder/store"
 )
 
@@ -127,7 +128,7 @@ func (d *daemon) post(ctx context.Context, message any) error {
 		return errors.New("the notify-url setting is not a URL")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", diff.Agent+"/"+d.Version)
+	request.Header.Set("User-Agent", snapshot.OwnUserAgent(d.Version))
 	// A redirect turns the post into a get, whose success would pass for a delivery.
 	client := http.Client{Timeout: 30 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)

@@ -17,7 +17,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/controlplane"
 	"recorder/cmd/recorder/internal/demo"
-	"recorder/diff"
+	"recorder/snapshot"
 )
 
 // auditPolicy leaves out the API server's calls to itself and the harness's, which would be most of the capture.
@@ -77,7 +77,7 @@ func (s *stage) round(ctx context.Context, scene scene) (demo.Round, error) {
 	if !scene.snapshot {
 		return demo.Round{}, nil
 	}
-	config, err := s.account(ctx, "infra", diff.Agent, "demo")
+	config, err := s.account(ctx, "infra", snapshot.OwnAgent, "demo")
 	if err != nil {
 		return demo.Round{}, err
 	}

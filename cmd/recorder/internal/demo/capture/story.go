@@ -34,7 +34,7 @@ func story() []scene {
 		namespace, program, build, path string
 		perRound                        [14]int
 	}{
-		{"etl", "export-scheduler", "1.4.2", "/apis/batch/v1beta1/namespaces/etl/cronjobs", [14]int{22, 25, 23, 24, 17, 9, 3}},
+		{"etl", "export-scheduler", "1.4.2", "/apis/batch/v1beta1/namespaces/etl/cronjobs", [14]int{24, 27, 26, 28, 18}},
 		{"etl", "export-scheduler", "2.0.0", "/apis/batch/v1/namespaces/etl/cronjobs", [14]int{4: 7, 15, 20, 24, 22, 25, 23, 24, 26, 23}},
 		{"infra", "node-drainer", "0.6.1", "/apis/policy/v1beta1/poddisruptionbudgets", [14]int{8, 6, 9, 7, 8, 6, 7, 9, 8, 19, 24, 22, 25, 23}},
 		{"mall", "capacity-planner", "3.1.0", "/apis/autoscaling/v2beta2/namespaces/mall/horizontalpodautoscalers", [14]int{12, 14, 13, 15, 12, 7, 6, 13, 14, 12, 15, 13, 7, 8}},
