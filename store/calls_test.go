@@ -251,3 +251,24 @@ func TestSlotsAreDroppedSixtyDaysBehindTheNewestCall(t *testing.T) {
 	}
 	verify(t, path)
 }
+
+func TestAPIsPastTheCapShareOneRowAndRealOnesStay(t *testing.T) {
+	path, guesser := newPath(t), snapshot.Build{User: "scanner"}
+	widgets := snapshot.API{Group: "z.example.com", Version: "v1beta1", Resource: "widgets"}
+	for batch := range 3 {
+		var tally snapshot.Tally
+		for i := range 3000 {
+			guess := snapshot.API{Version: "v1", Resource: fmt.Sprint("guess-", batch, "-", i)}
+			tally.Of(guesser, guess).Add(snapshot.RequestID(batch*3000+i), epoch, snapshot.List, snapshot.NotFound)
+		}
+		tally.Of(snapshot.Build{User: "ops"}, widgets).Add(1, epoch, snapshot.List, snapshot.Answered)
+		addTally(t, path, &tally, epoch)
+	}
+	for range 2 { // as fed, and once sealed
+		tally := callsOf(path, time.Time{})
+		same(t, "rows", snapshot.MaxAPIs+1, tally.Len())
+		same(t, "calls on the real API", 1, tally.Of(snapshot.Build{User: "ops"}, widgets).Total(time.Time{}).Requests)
+		same(t, "outcomes past the cap", snapshot.NotFound, tally.Of(snapshot.OtherClients, snapshot.OtherAPIs).Total(time.Time{}).Outcomes)
+		compact(t, path, epoch.Add(4*day))
+	}
+}

@@ -77,7 +77,11 @@ func crowded(rows []*snapshot.Calls) bool {
 
 // cappedDay bounds the rows of one day. Past maxBuilds, the builds that sort last
 // become OtherClients: the same choice in any order of arrival.
+// The APIs are bounded too.
 func cappedDay(rows []*snapshot.Calls) []*snapshot.Calls {
+	if snapshot.TooManyAPIs(rows) {
+		rows = snapshot.CapAPIs(rows).Rows()
+	}
 	if !crowded(rows) {
 		return rows
 	}
@@ -94,13 +98,13 @@ func cappedDay(rows []*snapshot.Calls) []*snapshot.Calls {
 	return day.Rows()
 }
 
-// capped applies maxBuilds to a tally that was merged from several segments.
+// capped applies the bounds of each day to a tally that was merged from several segments.
 func capped(tally *snapshot.Tally) *snapshot.Tally {
 	if tally.Len() <= maxBuilds {
 		return tally
 	}
 	rows := tally.Rows()
-	if !crowded(rows) {
+	if !crowded(rows) && !snapshot.TooManyAPIs(rows) {
 		return tally
 	}
 	result := &snapshot.Tally{}

@@ -15,6 +15,7 @@ const (
 	FeedMissingLogs snapshot.Remedy = "feed-missing-logs"
 	FeedEveryServer snapshot.Remedy = "feed-every-server"
 	WidenWindow     snapshot.Remedy = "widen-window"
+	StopFlood       snapshot.Remedy = "stop-flood"
 	LogReads        snapshot.Remedy = "log-reads"
 )
 
@@ -41,16 +42,19 @@ func Cover(evidence *snapshot.Evidence) snapshot.Coverage {
 		c.State, c.Detail, c.Remedy = snapshot.Stale, snapshot.Span(window.To.Sub(span.To))+" old", snapshot.ReadAgain
 	case len(logs.Damaged.Since(window.From)) > 0:
 		c.Detail, c.Remedy = "a log had more than a trace of broken lines", FeedWholeCopy
+	case overflows(evidence):
+		c.Detail = fmt.Sprintf("has calls on over %d APIs in a day, and the rest are not told apart", snapshot.MaxAPIs)
+		c.Remedy = StopFlood
 	case !unlogged.IsZero():
 		c.Detail = fmt.Sprintf("lacks the calls of the scan at %s UTC, so it is not this cluster's whole log",
 			unlogged.UTC().Format("2006-01-02 15:04"))
 		c.Remedy = FeedEveryServer
 	case suffices(watched):
 		c.State, c.Detail = snapshot.Complete, snapshot.Span(watched.Covered.Duration())+" of reads and writes"
-	case !evidence.AboutToday && span.To.Sub(window.From) < snapshot.Week && window.Duration() < snapshot.Week+snapshot.MaxAge:
-		c.Detail, c.Remedy = "a window of "+snapshot.Span(window.Duration())+" would miss a weekly job", WidenWindow
 	case suffices(alive):
 		c.Detail, c.Remedy = "holds writes only, or the reads of just one or two resources, so readers are unseen", LogReads
+	case !evidence.AboutToday && span.To.Sub(window.From) < snapshot.Week && window.Duration() < snapshot.Week+snapshot.MaxAge:
+		c.Detail, c.Remedy = "a window of "+snapshot.Span(window.Duration())+" would miss a weekly job", WidenWindow
 	case len(alive.Holes) > 0:
 		c.Detail, c.Remedy = alive.Shortfall(), FeedMissingLogs
 	default:
@@ -65,6 +69,15 @@ func Cover(evidence *snapshot.Evidence) snapshot.Coverage {
 		c.Detail += "; " + holes
 	}
 	return c
+}
+
+func overflows(evidence *snapshot.Evidence) bool {
+	for calls := range evidence.Tally.All() {
+		if calls.API == snapshot.OtherAPIs && calls.Build == snapshot.OtherClients && calls.Total(evidence.Window.From).Requests > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // ScanTimes returns when the API server answered the calls that made some records, for Evidence.Scanned.
@@ -95,9 +108,10 @@ func unloggedScan(evidence *snapshot.Evidence) time.Time {
 	return newest
 }
 
+// showsOwnCall leaves out the core group, since a policy may log no more than the reads of Secrets and the like.
 func showsOwnCall(tally *snapshot.Tally, around snapshot.Period) bool {
 	for calls := range tally.All() {
-		if calls.Build.Client().Agent != snapshot.OwnAgent {
+		if calls.API.Group == "" || calls.Build.Client().Agent != snapshot.OwnAgent {
 			continue
 		}
 		for i := range calls.Days {

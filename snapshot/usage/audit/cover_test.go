@@ -41,6 +41,7 @@ func readsOf(resources ...string) func(int, *audittest.Event) {
 
 func ownCall(daysAgo float64) audittest.Event {
 	e := audittest.ListBy("admin", ago(daysAgo))
+	e.API = snapshot.API{Group: "apps", Version: "v1", Resource: "deployments"}
 	e.Build.UserAgent = snapshot.OwnAgent + "/v1.0.0"
 	return e
 }
@@ -83,6 +84,11 @@ func TestWhatLogsCover(t *testing.T) {
 		{
 			name: "a log that lacks the scan", events: append(hum(9, 0), ownCall(1.2), ownCall(0.8)), want: FeedEveryServer,
 			question: snapshot.Evidence{Scanned: []time.Time{ago(1)}}, says: "scan at 2026-03-30 12:00",
+		},
+		{
+			name: "or has only its reads of core resources", want: FeedEveryServer,
+			events:   append(hum(9, 0), edited([]audittest.Event{ownCall(1)}, func(_ int, e *audittest.Event) { e.API.Group = "" })...),
+			question: snapshot.Evidence{Scanned: []time.Time{ago(1)}},
 		},
 		{
 			name: "and ends before the next", events: hum(9, 0.5), want: FeedEveryServer,
@@ -165,7 +171,23 @@ func TestARecordThatAProviderCutCountsIfItsCallerIsWhole(t *testing.T) {
 			wantEqual(t, fmt.Sprintf("events and broken of %s cut at %d", name, cut), [2]int{1, 0}, [2]int{got.Events, got.Broken})
 			calls := got.tally.Rows()[0]
 			wantEqual(t, "caller", large.Build, calls.Build)
-			wantEqual(t, "object", []snapshot.Touch{{ObjectName: large.Object, Verbs: snapshot.Update, Last: large.Received}}, calls.Touched)
+			wantEqual(t, "object",
+				[]snapshot.Touch{{ObjectName: large.Object, Verbs: snapshot.Update, Last: large.Received}}, calls.Touched)
 		}
 	}
+}
+
+func TestCallsPastTheCapOnAPIsAreNeverComplete(t *testing.T) {
+	events := hum(9, 0)
+	for i := range snapshot.MaxAPIs {
+		guess := audittest.ListBy("scanner", ago(20))
+		guess.API.Resource, guess.Code = fmt.Sprint("guess-", i), 404
+		events = append(events, guess)
+	}
+	got := ingest(t, render(t, audittest.Plain, events...))
+	evidence := snapshot.Evidence{Window: snapshot.Period{From: ago(30), To: judgedAt}, Tally: snapshot.CapAPIs(got.tally.Rows())}
+	evidence.Tally.Coverage = got.tally.Coverage
+	wantEqual(t, "remedy", StopFlood, Cover(&evidence).Remedy)
+	evidence.Window.From = ago(19)
+	wantEqual(t, "state once they have left the window", snapshot.Complete, Cover(&evidence).State)
 }

@@ -42,5 +42,6 @@ var auditGapAdvice = map[snapshot.Remedy]string{
 	audit.FeedMissingLogs: "ingest the missing logs, give --covers with a filtered export",
 	audit.FeedEveryServer: "ingest this cluster's log from every API server, give --covers with a filtered export",
 	audit.WidenWindow:     "give --since 8d or more",
+	audit.StopFlood:       "find the caller with `recorder clients`, and ingest the log without it into a new history",
 	audit.LogReads:        "log get, list and watch of every resource",
 }
