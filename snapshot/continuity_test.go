@@ -45,7 +45,8 @@ func TestWhenCallersAreCovered(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			got := ContinuityOf(test.watched, daysAgo(test.window, 0)[0])
-			if got.Complete() != (test.shortfall == "") || !strings.Contains(got.Shortfall(), test.shortfall) || len(got.Holes) != test.holes {
+			if got.Complete() != (test.shortfall == "") || !strings.Contains(got.Shortfall(), test.shortfall) ||
+				len(got.Holes) != test.holes {
 				t.Errorf("complete is %t, with %q and %d holes", got.Complete(), got.Shortfall(), len(got.Holes))
 			}
 		})

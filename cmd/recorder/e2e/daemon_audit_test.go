@@ -88,7 +88,8 @@ clusters: [{name: recorder, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: apiserver, user: {token: %q}}]
 contexts: [{name: audit, context: {cluster: recorder, user: apiserver}}]
 current-context: audit`, daemon.webhookURL(), webhook.certFile, webhook.token), 0o600))
-	controlplane.Check(t, cluster.Upgrade(t.Context(), "1.31", "--audit-webhook-config-file="+config, "--audit-webhook-batch-max-wait=200ms"))
+	controlplane.Check(t, cluster.Upgrade(t.Context(), "1.31",
+		"--audit-webhook-config-file="+config, "--audit-webhook-batch-max-wait=200ms"))
 
 	for range 70 {
 		must(cluster.Client(controlplane.Operator, "inventory/2.1").Get(t.Context(), doomedSchemas))(t)
@@ -106,7 +107,8 @@ current-context: audit`, daemon.webhookURL(), webhook.certFile, webhook.token), 
 func TestTheWebhookKeepsWhatItTakesAndNothingElse(t *testing.T) {
 	cluster, webhook := controlplane.ForTest(t, "1.33"), newAuditWebhook(t)
 	recorder := newCLI(t, cluster.Kubeconfig(controlplane.Admin))
-	if recorder.run(2, "run", "--listen=127.0.0.1:0", "--audit-webhook-listen=127.0.0.1:0"); !strings.Contains(recorder.stderr, "needs TLS") {
+	recorder.run(2, "run", "--listen=127.0.0.1:0", "--audit-webhook-listen=127.0.0.1:0")
+	if !strings.Contains(recorder.stderr, "needs TLS") {
 		t.Errorf("without TLS: %s", recorder.stderr)
 	}
 	daemon := recorder.startDaemon(append(webhook.flags, "--scan-interval=0")...)

@@ -48,7 +48,8 @@ func (c *cli) launchDaemon(stdin io.Reader, args ...string) *runningDaemon {
 	d.cmd.Stdin, d.cmd.Stderr = stdin, log
 	controlplane.Check(c.t, d.cmd.Start())
 	c.t.Cleanup(func() {
-		if d.kill(); c.t.Failed() {
+		d.kill()
+		if c.t.Failed() {
 			c.t.Log(d.log())
 		}
 	})

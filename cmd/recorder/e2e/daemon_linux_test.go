@@ -34,14 +34,16 @@ func TestTheDaemonRecoversFromAFullDisk(t *testing.T) {
 	for seed, code := uint64(0), http.StatusOK; code != http.StatusServiceUnavailable; seed++ {
 		body := webhookBatch(t, seed)
 		controlplane.Check(t, os.WriteFile(filepath.Join(posted, fmt.Sprint(seed)), body, 0o600))
-		if code = webhook.post(url, bytes.NewReader(body)); code != http.StatusOK && code != http.StatusServiceUnavailable || seed == 500 {
+		code = webhook.post(url, bytes.NewReader(body))
+		if code != http.StatusOK && code != http.StatusServiceUnavailable || seed == 500 {
 			t.Fatalf("list %d got %d", seed, code)
 		}
 	}
 	applyCRD(t, cluster.APIServer, "pots.a.example.com", "v1*")
 	daemon.untilStatus("/readyz", http.StatusServiceUnavailable)
 	daemon.untilStatus("/healthz", http.StatusOK)
-	if daemon.metric("history_writable") != 0 || daemon.metric("cluster_reachable") != 1 || !strings.Contains(daemon.log(), "no space left") {
+	if daemon.metric("history_writable") != 0 || daemon.metric("cluster_reachable") != 1 ||
+		!strings.Contains(daemon.log(), "no space left") {
 		t.Error("the metrics or the log do not tell a full disk")
 	}
 

@@ -72,7 +72,8 @@ func TestTheDaemonServesItsHistory(t *testing.T) {
 		}
 	})
 
-	if recorder.run(2, "run", "--listen=127.0.0.1:0"); !strings.Contains(recorder.stderr, "another daemon") {
+	recorder.run(2, "run", "--listen=127.0.0.1:0")
+	if !strings.Contains(recorder.stderr, "another daemon") {
 		t.Errorf("a second daemon said %q", recorder.stderr)
 	}
 	daemon.stop()
@@ -81,7 +82,8 @@ func TestTheDaemonServesItsHistory(t *testing.T) {
 	daemon = recorder.startDaemon()
 	reader := newCLI(t, "")
 	reader.db = daemon.url
-	if reader.run(2, "log"); !strings.Contains(reader.stderr, "RECORDER_HISTORY_TOKEN") {
+	reader.run(2, "log")
+	if !strings.Contains(reader.stderr, "RECORDER_HISTORY_TOKEN") {
 		t.Errorf("without the token: %q", reader.stderr)
 	}
 	reader.env = recorder.env
@@ -216,7 +218,8 @@ func TestARollbackIsNotifiedOnceItIsConfirmed(t *testing.T) {
 	controlplane.Check(t, cluster.Upgrade(t.Context(), "1.32"))
 	daemon.until("the notification", func() bool { return len(in.releases()) > 0 })
 	changes, _ := in.received()
-	if age := time.Since(changes[0].Time); age < settling || changes[0].Unconfirmed || !slices.Equal(in.releases(), []string{"v1.33 to v1.32"}) {
+	if age := time.Since(changes[0].Time); age < settling || changes[0].Unconfirmed ||
+		!slices.Equal(in.releases(), []string{"v1.33 to v1.32"}) {
 		t.Errorf("notified %s after the rollback: %+v", age, changes[0])
 	}
 }

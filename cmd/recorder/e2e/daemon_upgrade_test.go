@@ -56,7 +56,8 @@ func (b *balancer) pick() string {
 // balanceConnections passes TLS through, so that each connection stays with one server.
 func balanceConnections(t *testing.T, first *controlplane.APIServer) *balancer {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	b := &balancer{url: "https://" + listener.Addr().String(), backends: []*controlplane.APIServer{first}, random: rand.New(rand.NewPCG(1, 2))}
+	b := &balancer{url: "https://" + listener.Addr().String(), backends: []*controlplane.APIServer{first},
+		random: rand.New(rand.NewPCG(1, 2))}
 	t.Cleanup(func() { listener.Close() })
 	pipe := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from) // either side may hang up
@@ -166,7 +167,8 @@ func TestOneRunLivesThroughAnUpgrade(t *testing.T) {
 		return slices.Contains(outline(changes), "storage-version pots.a.example.com")
 	})
 	daemon.holdsOneUpgrade(before, must(cluster.Served(ctx))(t))
-	if got := in.releases(); !slices.Equal(got, []string{"v1.31 to v1.32"}) || daemon.metric(`changes_total{breaking="false",type="release"}`) != 1 {
+	if got := in.releases(); !slices.Equal(got, []string{"v1.31 to v1.32"}) ||
+		daemon.metric(`changes_total{breaking="false",type="release"}`) != 1 {
 		t.Errorf("notified of %q", got)
 	}
 	daemon.stop()
@@ -178,7 +180,8 @@ func TestServersThatShareRequestsAreOneUpgrade(t *testing.T) {
 			ctx, cluster := t.Context(), controlplane.ForTest(t, test.from)
 			applyCRD(t, cluster.APIServer, "pots.a.example.com", "v1*")
 			front := balanceRequests(t, cluster.APIServer)
-			daemon := newCLI(t, cluster.Kubeconfig(controlplane.Admin)).startDaemon("--server", front.url, "--poll-interval=10ms", "--scan-interval=0")
+			daemon := newCLI(t, cluster.Kubeconfig(controlplane.Admin)).startDaemon("--server", front.url,
+				"--poll-interval=10ms", "--scan-interval=0")
 			before := must(cluster.Served(ctx))(t)
 			old, upgraded := cluster.APIServer, must(cluster.AddAPIServer(ctx, test.to))(t)
 

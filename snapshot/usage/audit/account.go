@@ -21,16 +21,16 @@ type account struct {
 	frame.Damage
 }
 
-// note counts a call. The life that it leaves is in no order until the account is added to another.
+// note counts a call. Its life is in no order, and is no part of its period, until the account is added to another.
 func (a *account) note(c *call, latest time.Time) {
 	at := snapshot.Period{From: c.logged, To: c.logged}
 	a.events++
 	a.shapes |= c.shape
-	a.period = a.period.Join(at)
 	switch last := len(a.life) - 1; {
 	case c.logged.After(latest):
 		a.future++
-	case last >= 0 && a.life[last].Widened(snapshot.LongestSilence).Holds(at):
+		a.period = a.period.Join(at)
+	case last >= 0 && c.logged.Sub(a.life[last].To).Abs() <= snapshot.LongestSilence:
 		a.life[last] = a.life[last].Join(at)
 	default:
 		a.life = append(a.life, at)
@@ -42,6 +42,9 @@ func (a *account) add(more *account) {
 	a.future += more.future
 	a.foreign += more.foreign
 	a.period, a.life = a.period.Join(more.period), a.life.WithLife(more.life...)
+	for _, alive := range more.life {
+		a.period = a.period.Join(alive)
+	}
 	a.shapes |= more.shapes
 	a.reads.addAll(more.reads)
 	a.readsWhatCanGo = a.readsWhatCanGo || more.readsWhatCanGo

@@ -156,7 +156,8 @@ func TestBatchesAreBoundedAndTheLastHasTheCoverage(t *testing.T) {
 
 func TestAFailedCommitIsReported(t *testing.T) {
 	full := errors.New("disk full")
-	_, err := ReadAll(t.Context(), []Input{stream(render(t, audittest.Plain, listing(1)))}, Options{}, func(*snapshot.Tally) error { return full })
+	_, err := ReadAll(t.Context(), []Input{stream(render(t, audittest.Plain, listing(1)))}, Options{},
+		func(*snapshot.Tally) error { return full })
 	wantEqual(t, "is the commit's error", true, errors.Is(err, full))
 }
 

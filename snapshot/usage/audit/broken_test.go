@@ -59,8 +59,10 @@ func TestBrokenRecords(t *testing.T) {
 		{"the zero time", spoil(audittest.Plain, "2026-03-01T00:02", "0001-01-01T00:00"), 2, 2, noTime, false},
 		{"a time far ahead", spoil(audittest.Plain, "2026-03-01T", "9026-03-01T"), 2, 2, noTime, false},
 		{"no verb", spoil(audittest.Plain, `"verb"`, `"noun"`), 2, 2, noVerb, false},
-		{"a body nested too deeply", spoil(audittest.Plain, `"verb"`, `"requestObject":`+strings.Repeat("[", 50000)), 2, 2, frame.NotJSON, false},
-		{"a message cut before its caller", spoil(audittest.EKSQuery, `\"verb\":`, `[Truncated...]", "rest": "`), 2, 10, frame.CutOff, false},
+		{"a body nested too deeply",
+			spoil(audittest.Plain, `"verb"`, `"requestObject":`+strings.Repeat("[", 50000)), 2, 2, frame.NotJSON, false},
+		{"a message cut before its caller",
+			spoil(audittest.EKSQuery, `\"verb\":`, `[Truncated...]", "rest": "`), 2, 10, frame.CutOff, false},
 		{"a broken message in a delivery", spoil(audittest.EKSFirehose, `\"verb\":`, `\"verb\"`), 2, 1, frame.NotJSON, false},
 		{"a broken column", spoil(audittest.AKSStringRows, `\"resource\":`, `\"resource\"`), 2, 20, frame.NotJSON, false},
 		{"a broken record among pretty ones", spoil(audittest.Pretty, `"verb":`, `"verb"`), 2, lines + 1, frame.NotJSON, false},
@@ -69,8 +71,10 @@ func TestBrokenRecords(t *testing.T) {
 		{"a broken record takes the rest of a one-line array", spoil(audittest.Array, `"verb":`, `"verb"`), 1, 1, frame.NotJSON, true},
 		{"an array cut inside a record", half(render(t, audittest.Array, events...)), 1, 1, frame.CutOff, true},
 		{"an array cut between records", strings.TrimSuffix(render(t, audittest.Array, events...), "]"), 3, 1, frame.Unclosed, true},
-		{"a cut list followed by a whole one", half(render(t, audittest.EventList, events...)) + "\n" + render(t, audittest.EventList, events...), 4, 1, frame.CutOff, true},
-		{"a broken delivery takes its events with it", line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...), 1, 2, frame.NotJSON, true},
+		{"a cut list followed by a whole one",
+			half(render(t, audittest.EventList, events...)) + "\n" + render(t, audittest.EventList, events...), 4, 1, frame.CutOff, true},
+		{"a broken delivery takes its events with it",
+			line + `{"logGroup" ` + render(t, audittest.EKSFirehose, events...), 1, 2, frame.NotJSON, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for _, limits := range []limits{defaultLimits(), tiny()} {
@@ -120,9 +124,10 @@ func TestRefusedInputCommitsNothing(t *testing.T) {
 		input io.Reader
 		want  string
 	}{
-		"a line without end":       {after("", endless('x')), "a record is over the limit of 1 MiB"},
-		"a string without end":     {after(`[{"a":"`, endless('x')), "a record is over the limit of 1 MiB"},
-		"a gzip bomb":              {strings.NewReader(gzipped(strings.Repeat(gzipped(strings.Repeat("\n", 1<<20)), 1000))), "500 times its size"},
+		"a line without end":   {after("", endless('x')), "a record is over the limit of 1 MiB"},
+		"a string without end": {after(`[{"a":"`, endless('x')), "a record is over the limit of 1 MiB"},
+		"a gzip bomb": {strings.NewReader(gzipped(strings.Repeat(gzipped(strings.Repeat("\n", 1<<20)), 1000))),
+			"500 times its size"},
 		"a disk that fails":        {after("", iotest.ErrReader(errors.New("bad sector"))), "log: bad sector"},
 		"an empty file":            {strings.NewReader(""), "no audit event found in log"},
 		"JSON of another kind":     {strings.NewReader(`{"kind":"Pod"}`), "no audit event found in log"},

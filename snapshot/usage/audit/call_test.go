@@ -35,7 +35,8 @@ func TestARealLog(t *testing.T) {
 	}
 	wantEqual(t, "rows", []row{
 		// The first list was answered, and the second came after the version was gone.
-		{"alice", "batch/v1beta1 cronjobs", 3, snapshot.Create | snapshot.List, snapshot.Answered | snapshot.NotFound, true, []string{"default/nightly"}},
+		{"alice", "batch/v1beta1 cronjobs", 3, snapshot.Create | snapshot.List, snapshot.Answered | snapshot.NotFound,
+			true, []string{"default/nightly"}},
 		// The watch was still open, and so is not yet marked as deprecated.
 		{"alice", "events.k8s.io/v1beta1 events", 1, snapshot.Watch, snapshot.Answered, false, nil},
 		// Alice made this call as a user who has no rights.
@@ -89,9 +90,10 @@ func TestWhatMakesARequestDistinct(t *testing.T) {
 		log  string
 		want uint64
 	}{
-		"a client that reuses its audit ID makes two":   {render(t, audittest.Plain, first, sameID), 2},
-		"a GKE watch dated at each of its ends is one":  {render(t, audittest.GKELines, watch, closed), 1},
-		"times of other precisions and zones are alike": {at("2026-03-01T00:01:00.123456Z") + at("2026-03-01T00:01:00.123Z") + at("2026-03-01T02:01:00.1234567+02:00"), 1},
+		"a client that reuses its audit ID makes two":  {render(t, audittest.Plain, first, sameID), 2},
+		"a GKE watch dated at each of its ends is one": {render(t, audittest.GKELines, watch, closed), 1},
+		"times of other precisions and zones are alike": {at("2026-03-01T00:01:00.123456Z") + at("2026-03-01T00:01:00.123Z") +
+			at("2026-03-01T02:01:00.1234567+02:00"), 1},
 	} {
 		t.Run(name, func(t *testing.T) { wantEqual(t, "requests", test.want, requests(&ingest(t, test.log).tally)) })
 	}
@@ -162,7 +164,8 @@ func TestGKEResourceNames(t *testing.T) {
 		"batch/v1beta1/namespaces/namespaces/cronjobs/a": "batch/v1beta1/cronjobs/namespaces/a/",
 	} {
 		ref := parseResourceName(path)
-		wantEqual(t, path, want, strings.Join([]string{ref.Group, ref.Version, ref.Resource, ref.Namespace, ref.Name, ref.Subresource}, "/"))
+		wantEqual(t, path, want,
+			strings.Join([]string{ref.Group, ref.Version, ref.Resource, ref.Namespace, ref.Name, ref.Subresource}, "/"))
 	}
 }
 

@@ -136,7 +136,8 @@ func wantSameRows(t failer, want, got *snapshot.Tally) {
 	if reflect.DeepEqual(want.Rows(), got.Rows()) {
 		return
 	}
-	t.Fatalf("the tallies differ (-want +got):\n%s", cmp.Diff(want.Rows(), got.Rows(), cmp.Exporter(func(reflect.Type) bool { return true })))
+	t.Fatalf("the tallies differ (-want +got):\n%s",
+		cmp.Diff(want.Rows(), got.Rows(), cmp.Exporter(func(reflect.Type) bool { return true })))
 }
 
 func wantEqual[T any](t failer, what string, want, got T) {

@@ -50,14 +50,16 @@ func TestEveryShapeGivesTheSameTally(t *testing.T) {
 
 func TestOrderRepeatsBatchingAndShapeDoNotMatter(t *testing.T) {
 	property := rapid.Custom(func(random *rapid.T) bool {
-		events := slices.Collect(audittest.Events(rapid.Uint64().Draw(random, "seed"), threeDays, rapid.IntRange(1, 150).Draw(random, "requests")))
+		events := slices.Collect(audittest.Events(rapid.Uint64().Draw(random, "seed"), threeDays,
+			rapid.IntRange(1, 150).Draw(random, "requests")))
 		want := ingest(t, render(t, audittest.Plain, events...))
 
 		repeats := rapid.SliceOf(rapid.SampledFrom(events)).Draw(random, "repeats")
 		mixed := rapid.Permutation(slices.Concat(events, repeats)).Draw(random, "order")
 		var got snapshot.Tally
 		for part := range slices.Chunk(mixed, rapid.IntRange(10, 400).Draw(random, "events in a file")) {
-			limits := limits{chunk: rapid.IntRange(16, 9000).Draw(random, "chunk"), record: 1 << 20, batch: rapid.IntRange(1, 50000).Draw(random, "batch")}
+			limits := limits{chunk: rapid.IntRange(16, 9000).Draw(random, "chunk"), record: 1 << 20,
+				batch: rapid.IntRange(1, 50000).Draw(random, "batch")}
 			file := run(Options{}, limits, stream(render(t, rapid.SampledFrom(audittest.Shapes()).Draw(random, "shape"), part...)))
 			wantEqual(t, "error", nil, file.err)
 			wantEqual(t, "events", len(part), file.Events)
@@ -119,15 +121,17 @@ func TestTheOrderOfKeysDoesNotMatter(t *testing.T) {
 
 func TestOtherLogsInTheSameExportAreNotBroken(t *testing.T) {
 	for name, other := range map[string]string{
-		"a Firehose control message": `{"messageType":"CONTROL_MESSAGE","logGroup":"","logEvents":[{"id":"","message":"CWL CONTROL MESSAGE: Checking health"}]}`,
-		"another log group":          `{"logGroup":"/aws/lambda/f","logEvents":[{"message":"{\"level\":\"info\"}"}]}`,
-		"another CloudWatch stream":  `{"events":[{"logStreamName":"authenticator-1","message":"time=\"x\" level=info"}],"nextToken":"t"}`,
-		"an exported line of text":   `2026-03-01T00:00:00.000Z I0301 00:00:00.1 10 trace.go:236] Trace {"a":1} done`,
-		"the server's own output":    `W0301 00:00:00.000001       1 watcher.go:229] watch chan error`,
-		"another Google service":     `{"protoPayload":{"serviceName":"container.googleapis.com","methodName":"a.b.v1.C.Get"},"insertId":"1","timestamp":"2026-03-01T00:00:00Z"}`,
-		"another AKS category":       `{"records":[{"category":"kube-scheduler","properties":{"log":"I0301 started"}}]}`,
-		"an empty page":              "{\"events\": []}\n[]",
-		"Kubernetes' other Events":   `{"kind":"List","items":[{"kind":"Event","apiVersion":"v1","message":"Pulled","reason":"Pulled"}]}`,
+		"a Firehose control message": `{"messageType":"CONTROL_MESSAGE","logGroup":"",` +
+			`"logEvents":[{"id":"","message":"CWL CONTROL MESSAGE: Checking health"}]}`,
+		"another log group":         `{"logGroup":"/aws/lambda/f","logEvents":[{"message":"{\"level\":\"info\"}"}]}`,
+		"another CloudWatch stream": `{"events":[{"logStreamName":"authenticator-1","message":"time=\"x\" level=info"}],"nextToken":"t"}`,
+		"an exported line of text":  `2026-03-01T00:00:00.000Z I0301 00:00:00.1 10 trace.go:236] Trace {"a":1} done`,
+		"the server's own output":   `W0301 00:00:00.000001       1 watcher.go:229] watch chan error`,
+		"another Google service": `{"protoPayload":{"serviceName":"container.googleapis.com","methodName":"a.b.v1.C.Get"},` +
+			`"insertId":"1","timestamp":"2026-03-01T00:00:00Z"}`,
+		"another AKS category":     `{"records":[{"category":"kube-scheduler","properties":{"log":"I0301 started"}}]}`,
+		"an empty page":            "{\"events\": []}\n[]",
+		"Kubernetes' other Events": `{"kind":"List","items":[{"kind":"Event","apiVersion":"v1","message":"Pulled","reason":"Pulled"}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := ingest(t, other+"\n"+render(t, audittest.Plain, listing(1))+other)

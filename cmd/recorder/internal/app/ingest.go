@@ -37,7 +37,10 @@ func (h History) Ingest(ctx context.Context, inputs []audit.Input, options audit
 	if err != nil {
 		return Ingested{}, err
 	}
-	options.Known, options.Now = before.Audit.Cluster, h.Now
+	options.Known = before.Audit.Cluster
+	if options.Now == nil {
+		options.Now = h.Now
+	}
 	reading := audit.NewIntake(options).Begin()
 	defer reading.Close()
 	if err := reading.ReadWhole(ctx, inputs); err != nil {

@@ -22,7 +22,8 @@ import (
 const duckQuery = `SELECT "user".username, userAgent, objectRef.apiGroup, objectRef.apiVersion, objectRef.resource, verb,
 count(*), min(requestReceivedTimestamp), max(requestReceivedTimestamp)
 FROM read_json('%s', format = 'newline_delimited', columns = {stage: 'VARCHAR', verb: 'VARCHAR', userAgent: 'VARCHAR',
-requestReceivedTimestamp: 'VARCHAR', 'user': 'STRUCT(username VARCHAR)', objectRef: 'STRUCT(apiGroup VARCHAR, apiVersion VARCHAR, resource VARCHAR)'})
+requestReceivedTimestamp: 'VARCHAR', 'user': 'STRUCT(username VARCHAR)',
+objectRef: 'STRUCT(apiGroup VARCHAR, apiVersion VARCHAR, resource VARCHAR)'})
 WHERE stage = 'ResponseComplete' AND objectRef IS NOT NULL GROUP BY ALL`
 
 // jqFields are the same fields. The filters print them and count nothing, which favours jq.
@@ -37,9 +38,11 @@ var jqFilters = []struct {
 	{audittest.EKSQuery, []string{".events[].message | fromjson | " + jqFields}},
 	{audittest.EKSExport, []string{"-R", `.[index("{"):] | fromjson | ` + jqFields}},
 	{audittest.EKSFirehose, []string{".logEvents[].message | fromjson? | " + jqFields}},
-	{audittest.GKEArray, []string{".[].protoPayload | [.authenticationInfo.principalEmail, .requestMetadata.callerSuppliedUserAgent, .resourceName, .methodName] | @tsv"}},
+	{audittest.GKEArray, []string{".[].protoPayload | [.authenticationInfo.principalEmail, " +
+		".requestMetadata.callerSuppliedUserAgent, .resourceName, .methodName] | @tsv"}},
 	{audittest.AKSEventHub, []string{".records[].properties.log | fromjson? | " + jqFields}},
-	{audittest.AKSRows, []string{`(.[]? | objects | select(.Verb)) // . | [.User.username, .UserAgent, .ObjectRef.apiGroup, .ObjectRef.apiVersion, .ObjectRef.resource, .Verb] | @tsv`}},
+	{audittest.AKSRows, []string{`(.[]? | objects | select(.Verb)) // . | [.User.username, .UserAgent, ` +
+		`.ObjectRef.apiGroup, .ObjectRef.apiVersion, .ObjectRef.resource, .Verb] | @tsv`}},
 	{audittest.OpenShift, []string{"-R", `.[index("{"):] | fromjson | ` + jqFields}},
 }
 

@@ -88,7 +88,8 @@ func parsePeriod(text string, now time.Time) (snapshot.Period, error) {
 		to = now.UTC()
 	}
 	if fromErr != nil || toErr != nil || !strings.Contains(text, "..") || !from.Before(to) {
-		return snapshot.Period{}, fmt.Errorf("--covers %q is not a period in the past; write it like 2027-01-01..2027-01-15 or 14d..now", text)
+		return snapshot.Period{}, fmt.Errorf(
+			"--covers %q is not a period in the past; write it like 2027-01-01..2027-01-15 or 14d..now", text)
 	}
 	return snapshot.Period{From: from, To: to}, nil
 }

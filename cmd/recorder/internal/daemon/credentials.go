@@ -66,7 +66,8 @@ func (w Webhook) load() (credentials, error) {
 		if err != nil {
 			return credentials{}, fmt.Errorf("--audit-webhook-token-file: %w", err)
 		}
-		if loaded.token = strings.TrimSpace(string(token)); loaded.token == "" {
+		loaded.token = strings.TrimSpace(string(token))
+		if loaded.token == "" {
 			return credentials{}, fmt.Errorf("--audit-webhook-token-file %s is empty; fill it with `openssl rand -hex 32`", w.TokenFile)
 		}
 	}

@@ -33,6 +33,9 @@ type daemon struct {
 	unwritable atomic.Int32
 	// surface is what the last look saw, and nil if it failed.
 	surface atomic.Pointer[snapshot.Surface]
+	// scanned is the surface as of the last scan, and changed is when the surface last changed.
+	scanned atomic.Pointer[snapshot.Surface]
+	changed atomic.Pointer[time.Time]
 	// report is the newest, and nil before the first.
 	report atomic.Pointer[app.Report]
 

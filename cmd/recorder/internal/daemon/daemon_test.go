@@ -26,10 +26,12 @@ func TestRetentionDropsOldCallsAndNoObservation(t *testing.T) {
 	for minor := range snapshot.Minor(3) {
 		surface := snapshot.NewSurface()
 		surface.Release.Minor = 30 + minor
-		_, err := d.History.Append(t.Context(), snapshot.Observation{Time: now.AddDate(int(minor)-4, 0, 0), Cluster: snapshot.Cluster{UID: "1"}, Surface: surface})
+		_, err := d.History.Append(t.Context(), snapshot.Observation{Time: now.AddDate(int(minor)-4, 0, 0),
+			Cluster: snapshot.Cluster{UID: "1"}, Surface: surface})
 		must(t, err)
 	}
-	d.Stdin = bytes.NewReader(slices.Concat(callBy(t, audittest.Plain, "old", now.AddDate(0, 0, -42)), callBy(t, audittest.Plain, "recent", now.AddDate(0, 0, -39))))
+	d.Stdin = bytes.NewReader(slices.Concat(callBy(t, audittest.Plain, "old", now.AddDate(0, 0, -42)),
+		callBy(t, audittest.Plain, "recent", now.AddDate(0, 0, -39))))
 	d.readStdin(t.Context())
 	requests, _ := stored(t, d)
 	same(t, "clients before", 2, len(requests))
@@ -64,7 +66,8 @@ func TestMetricsAreBoundedAndDocumented(t *testing.T) {
 	for i := range 1000 {
 		clients = append(clients, diff.Usage{API: snapshot.API{Version: "v1", Resource: fmt.Sprint("guess", i)}, Status: diff.NotServed})
 	}
-	d.metrics.readiness.set(app.Report{Report: readiness.Report{Coverage: []snapshot.Coverage{{Source: snapshot.SourceAudit, To: time.Now()}}}}, clients)
+	coverage := []snapshot.Coverage{{Source: snapshot.SourceAudit, To: time.Now()}}
+	d.metrics.readiness.set(app.Report{Report: readiness.Report{Coverage: coverage}}, clients)
 	response := httptest.NewRecorder()
 	d.routes().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	text := response.Body.String()

@@ -51,7 +51,11 @@ func (d *daemon) routes() http.Handler {
 	readers := semaphore.NewWeighted(2)
 	private := func(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if !admit(w, r, d.History.Token) || readers.Acquire(r.Context(), 1) != nil {
+			if !admit(w, r, d.History.Token) {
+				return
+			}
+			waitFor(r.Context(), longestReaderWait, d.scanIsCurrent)
+			if readers.Acquire(r.Context(), 1) != nil {
 				return
 			}
 			defer readers.Release(1)

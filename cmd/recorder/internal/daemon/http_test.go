@@ -42,7 +42,8 @@ func TestWhoMaySeeTheHistory(t *testing.T) {
 			d := testDaemon(t)
 			d.History.Token = test.token
 			stored(t, d) // makes the file
-			for path, want := range map[string]int{"/": test.want, app.HistoryPath: test.want, "/metrics": 200, "/healthz": 200, "/readyz": 503} {
+			answers := map[string]int{"/": test.want, app.HistoryPath: test.want, "/metrics": 200, "/healthz": 200, "/readyz": 503}
+			for path, want := range answers {
 				request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
 				request.RemoteAddr, request.Host = test.peer, test.host
 				if key, value, given := strings.Cut(test.header, ": "); given {
@@ -78,7 +79,8 @@ func clientCertificate(t *testing.T, path string) tls.Certificate {
 func TestTheWebhookAsksForEachCredentialAndTakesNewOnes(t *testing.T) {
 	d, dir := testDaemon(t), t.TempDir()
 	file := func(name string) string { return filepath.Join(dir, name) }
-	d.Webhook = Webhook{Listen: "127.0.0.1:0", CertFile: file("cert"), KeyFile: file("key"), TokenFile: file("token"), ClientCAFile: file("ca")}
+	d.Webhook = Webhook{Listen: "127.0.0.1:0", CertFile: file("cert"), KeyFile: file("key"),
+		TokenFile: file("token"), ClientCAFile: file("ca")}
 	renew := func(token string) tls.Certificate {
 		certify(t, file("cert"), file("key"))
 		must(t, os.WriteFile(file("token"), []byte(token), 0o600))
@@ -95,8 +97,10 @@ func TestTheWebhookAsksForEachCredentialAndTakesNewOnes(t *testing.T) {
 	post := func(token string, certificates ...tls.Certificate) int {
 		roots, err := cert.NewPool(file("cert"))
 		must(t, err)
-		client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: certificates}, DisableKeepAlives: true}}
-		request, err := http.NewRequest(http.MethodPost, "https://"+listener.Addr().String(), bytes.NewReader(callBy(t, audittest.EventList, "a", time.Now())))
+		trust := &tls.Config{RootCAs: roots, Certificates: certificates}
+		client := http.Client{Transport: &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}}
+		request, err := http.NewRequest(http.MethodPost, "https://"+listener.Addr().String(),
+			bytes.NewReader(callBy(t, audittest.EventList, "a", time.Now())))
 		must(t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := client.Do(request)
@@ -153,7 +157,8 @@ func TestBadSettingsAreRefusedAtTheStart(t *testing.T) {
 		config := testDaemon(t).Config
 		config.Listen, config.PollInterval = anyPort, time.Second
 		spoil(&config)
-		if err := Run(t.Context(), config); err == nil || !strings.Contains(err.Error(), advice) || strings.Contains(err.Error(), "s3cret") {
+		err := Run(t.Context(), config)
+		if err == nil || !strings.Contains(err.Error(), advice) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("got %v, want %q", err, advice)
 		}
 	}

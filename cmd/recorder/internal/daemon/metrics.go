@@ -51,11 +51,14 @@ func newMetrics(d *daemon) *metrics {
 		failures:     counter("failures_total", "Failed attempts.", "task"),
 		changes: add.NewCounterVec(prometheus.CounterOpts{Name: "changes_total", Help: "Confirmed changes to the surface."},
 			[]string{"type", "breaking"}),
-		events:          counter("audit_events_total", "Audit events committed.", "intake", string(fromFile), string(fromStdin), string(fromWebhook)),
-		broken:          counter("audit_broken_records_total", "Audit records that could not be read.", "intake", string(fromFile), string(fromStdin)),
-		webhookRequests: counter("audit_webhook_requests_total", "Answers of the audit webhook.", "code", "200", "400", "401", "405", "413", "503"),
-		notifications:   add.NewCounter(prometheus.CounterOpts{Name: "notifications_total", Help: "Notifications delivered."}),
-		readiness:       &readinessMetrics{newest: map[snapshot.Source]time.Time{}},
+		events: counter("audit_events_total", "Audit events committed.",
+			"intake", string(fromFile), string(fromStdin), string(fromWebhook)),
+		broken: counter("audit_broken_records_total", "Audit records that could not be read.",
+			"intake", string(fromFile), string(fromStdin)),
+		webhookRequests: counter("audit_webhook_requests_total", "Answers of the audit webhook.",
+			"code", "200", "400", "401", "405", "413", "503"),
+		notifications: add.NewCounter(prometheus.CounterOpts{Name: "notifications_total", Help: "Notifications delivered."}),
+		readiness:     &readinessMetrics{newest: map[snapshot.Source]time.Time{}},
 	}
 	for _, task := range []taskName{taskObserve, taskWatch, taskScan, taskAudit, taskCommit, taskReport, taskNotify, taskPrune} {
 		m.failures.WithLabelValues(string(task))
@@ -142,9 +145,11 @@ func clientGauges(clients []diff.Usage) []prometheus.Metric {
 	var gauges []prometheus.Metric
 	for _, api := range apis[:min(len(apis), mostAPIs)] {
 		first := byAPI[api][0]
-		gauges = append(gauges, gauge("deprecated_api_clients", "Clients of an API version that is deprecated or not served.", prometheus.Labels{
-			"group": api.Group, "version": api.Version, "resource": api.Resource, "status": string(first.Status), "removed_in": first.RemovedIn.String(),
-		}, float64(len(byAPI[api]))))
+		gauges = append(gauges, gauge("deprecated_api_clients", "Clients of an API version that is deprecated or not served.",
+			prometheus.Labels{
+				"group": api.Group, "version": api.Version, "resource": api.Resource,
+				"status": string(first.Status), "removed_in": first.RemovedIn.String(),
+			}, float64(len(byAPI[api]))))
 	}
 	return gauges
 }

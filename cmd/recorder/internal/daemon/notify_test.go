@@ -19,7 +19,8 @@ import (
 func TestNamesStayTextInSlack(t *testing.T) {
 	hostile := "```\n<!channel> <https://example.com|click> & " + strings.Repeat("é", 500)
 	message := slackMessageOf(news{Cluster: hostile, Target: "1.32", Blockers: slices.Repeat([]readiness.Finding{{Subject: hostile}}, 40)})
-	if strings.ContainsAny(message.Text, "<>") || strings.Count(message.Text, "```") != 2 || !strings.Contains(message.Text, "&lt;!channel&gt;") {
+	if strings.ContainsAny(message.Text, "<>") || strings.Count(message.Text, "```") != 2 ||
+		!strings.Contains(message.Text, "&lt;!channel&gt;") {
 		t.Errorf("the text has markup:\n%s", message.Text)
 	}
 	block := message.Blocks[0].Text
@@ -31,7 +32,8 @@ func TestNamesStayTextInSlack(t *testing.T) {
 func TestSlackShowsTheReleaseAndWhatBreaksFirst(t *testing.T) {
 	message := slackMessageOf(news{Cluster: "prod", Changes: []diff.Change{
 		{Type: diff.VersionAdded, Group: "batch", Resource: "cronjobs", Version: "v1"},
-		{Type: diff.VersionRemoved, Group: "batch", Resource: "cronjobs", Version: "v1beta1", Breaking: true, Clients: make([]diff.Usage, 2)},
+		{Type: diff.VersionRemoved, Group: "batch", Resource: "cronjobs", Version: "v1beta1",
+			Breaking: true, Clients: make([]diff.Usage, 2)},
 		{Type: diff.Release, From: "v1.24.3", To: "v1.25.3"},
 	}})
 	same(t, "text", `prod: 3 changes

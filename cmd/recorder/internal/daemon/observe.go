@@ -100,10 +100,13 @@ func (o *observer) announce(recorded app.Recorded) {
 	}
 	o.metrics.observations.WithLabelValues(result).Inc()
 	o.metrics.readiness.saw(snapshot.SourceDiscovery, o.lastSeen)
+	if moment.Number != o.newest.Number && o.newest.Number > 0 {
+		o.changed.Store(new(time.Now()))
+	}
 	o.surface.Store(&recorded.Surface)
 	// The role may not cover a new resource, and only a scan finds that out.
 	added := slices.ContainsFunc(recorded.Changes, func(c diff.Change) bool { return c.Type == diff.ResourceAdded })
-	if added || moment.Release != o.newest.Release {
+	if added || moment.Release != o.newest.Release || !o.scanIsCurrent() {
 		o.scanNow.raise()
 	}
 	if moment.Number != o.newest.Number { // also if another process appended it

@@ -50,6 +50,7 @@ func (d *daemon) publish(ctx context.Context, progress app.Progress, counted *in
 	for _, change := range changes {
 		d.metrics.changes.WithLabelValues(string(change.Type), strconv.FormatBool(change.Breaking)).Inc()
 	}
+	scanned := d.scanned.Load()
 	report, err := d.History.Report(ctx, d.Question, app.Sources{})
 	if err != nil {
 		return err
@@ -57,6 +58,9 @@ func (d *daemon) publish(ctx context.Context, progress app.Progress, counted *in
 	clients, err := d.History.Clients(ctx, "", "", false)
 	if err != nil {
 		return err
+	}
+	if !d.scanIsCurrent() || d.scanned.Load() != scanned { // the scan asks for another report
+		return nil
 	}
 	d.report.Store(&report)
 	d.metrics.readiness.set(report, clients.Clients)

@@ -40,7 +40,8 @@ func (d *daemon) task(name taskName, longestPause time.Duration) *task {
 
 // next notes how an attempt went, and returns the time until the next: usual, or a growing pause after a failure.
 func (t *task) next(ctx context.Context, err error, usual time.Duration) time.Duration {
-	if t.note(ctx, err); err == nil {
+	t.note(ctx, err)
+	if err == nil {
 		t.pause = 0
 		return usual
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"recorder/cmd/recorder/internal/app"
@@ -43,7 +44,7 @@ func Ingested(w io.Writer, style Style, document app.Ingested) error {
 			s.say(yellow, "Note: ", "The log has "+holes+". If it is a filtered export, ingest it again with --covers.")
 		}
 		if document.Future > 0 {
-			s.say(yellow, "Note: ", "The future, where the log dates "+snapshot.Count(document.Future, "event")+", is not covered. Check the clocks.")
+			s.say(yellow, "Note: ", "Events from the future cover nothing, and the log has "+strconv.Itoa(document.Future)+". Check the clocks.")
 		}
 		if len(document.PassedOver) > 0 {
 			s.say(dim, "Passed over: ", snapshot.Abridge(document.PassedOver, 5))

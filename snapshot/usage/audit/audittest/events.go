@@ -114,7 +114,8 @@ func build(client int, random *rand.Rand) snapshot.Build {
 	const platform = " (linux/amd64) kubernetes/aef86a9"
 	switch client {
 	case 0:
-		return snapshot.Build{User: "system:kube-controller-manager", UserAgent: "kube-controller-manager/v1.24.3" + platform + "/shared-informers"}
+		return snapshot.Build{User: "system:kube-controller-manager",
+			UserAgent: "kube-controller-manager/v1.24.3" + platform + "/shared-informers"}
 	case 1:
 		return snapshot.Build{User: fmt.Sprint("system:node:worker-", random.IntN(50)), UserAgent: "kubelet/v1.24.3" + platform}
 	case 2:

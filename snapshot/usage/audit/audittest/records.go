@@ -56,7 +56,8 @@ func (e Event) logged() time.Time {
 
 // path is what follows the group in a URL.
 func (e Event) path() string {
-	return path.Join(e.API.Version, when(e.Object.Namespace != "", "namespaces/"+e.Object.Namespace), e.API.Resource, e.Object.Name, e.Subresource)
+	return path.Join(e.API.Version, when(e.Object.Namespace != "", "namespaces/"+e.Object.Namespace),
+		e.API.Resource, e.Object.Name, e.Subresource)
 }
 
 func (e Event) uri() string {
@@ -108,7 +109,8 @@ const eksStream = `"kube-apiserver-audit-5f0c2b7e9d"`
 
 func eksQueryEvent(e Event) string {
 	millis := fmt.Sprint(e.logged().UnixMilli())
-	return object("logStreamName", eksStream, "timestamp", millis, "message", quote(native(e)), "ingestionTime", millis, "eventId", quote(millis))
+	return object("logStreamName", eksStream, "timestamp", millis, "message", quote(native(e)),
+		"ingestionTime", millis, "eventId", quote(millis))
 }
 
 func eksExportLine(e Event) string {
@@ -130,7 +132,8 @@ func gkeEntry(e Event) string {
 	if e.API.Resource != "" {
 		group := cmp.Or(e.API.Group, "core")
 		reversed := strings.Split(group, ".")
-		if slices.Reverse(reversed); len(reversed) == 1 {
+		slices.Reverse(reversed)
+		if len(reversed) == 1 {
 			reversed = []string{"io", "k8s", group}
 		}
 		method = strings.Join(append(reversed, e.API.Version, e.API.Resource+when(e.Subresource != "", "."+e.Subresource), e.Verb), ".")
@@ -151,7 +154,8 @@ func gkeEntry(e Event) string {
 			"requestMetadata", object("callerIp", `"192.0.2.7"`, "callerSuppliedUserAgent", quote(e.Build.UserAgent)),
 			"resourceName", quote(resource), "serviceName", `"k8s.io"`, "status", when(e.Code != 0, object("code", grpc))),
 		"receiveTimestamp", quote(e.logged().Add(time.Second).UTC().Format(time.RFC3339Nano)),
-		"resource", object("labels", object("cluster_name", quote(e.cluster()), "location", `"europe-west1"`, "project_id", `"shop"`), "type", `"k8s_cluster"`),
+		"resource", object("labels",
+			object("cluster_name", quote(e.cluster()), "location", `"europe-west1"`, "project_id", `"shop"`), "type", `"k8s_cluster"`),
 		"timestamp", quote(e.Received.UTC().Format(time.RFC3339Nano)))
 }
 

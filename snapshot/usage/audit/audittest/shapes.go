@@ -55,11 +55,12 @@ func (s Shape) layout() (layout, error) {
 		return layout{indented(record, "  "), fixed("[\n"), ",\n", "\n]\n", 0}
 	}
 	found, known := map[Shape]layout{
-		Plain:          lines(native),
-		Pretty:         lines(indented(native, "")),
-		Array:          {native, fixed("["), ",", "]", 0},
-		EventList:      {listItem, fixed(`{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[`), ",", "]}\n", 400},
-		EKSQuery:       {indented(eksQueryEvent, "    "), fixed("{\n  \"events\": [\n"), ",\n", "\n  ],\n  \"searchedLogStreams\": []\n}\n", 0},
+		Plain:     lines(native),
+		Pretty:    lines(indented(native, "")),
+		Array:     {native, fixed("["), ",", "]", 0},
+		EventList: {listItem, fixed(`{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[`), ",", "]}\n", 400},
+		EKSQuery: {indented(eksQueryEvent, "    "), fixed("{\n  \"events\": [\n"), ",\n",
+			"\n  ],\n  \"searchedLogStreams\": []\n}\n", 0},
 		EKSExport:      lines(eksExportLine),
 		EKSFirehose:    {eksLogEvent, eksDelivery, ",", "]}", 50},
 		GKEArray:       array(gkeEntry),
@@ -120,7 +121,8 @@ func (o *output) write(shape Shape, events iter.Seq[Event]) error {
 		} else {
 			o.put(form.between)
 		}
-		if o.put(form.record(event)); o.err != nil {
+		o.put(form.record(event))
+		if o.err != nil {
 			return o.err
 		}
 		held, cluster = held+1, event.Cluster
