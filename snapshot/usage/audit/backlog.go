@@ -40,6 +40,7 @@ type touch struct {
 }
 
 type row struct {
+	key   rowKey
 	build snapshot.Build
 	api   snapshot.API
 	// lasting is set for a built-in GA version. A CRD can drop even its v1, with no warning.
@@ -85,6 +86,9 @@ func (b *backlog) flush(into *snapshot.Tally) {
 }
 
 func (b *backlog) row(key rowKey) *row {
+	if last := len(b.hits) - 1; last >= 0 && b.hits[last].row.key == key { // the stages of a request are often neighbours
+		return b.hits[last].row
+	}
 	if known := b.rows[key]; known != nil {
 		return known
 	}
@@ -96,13 +100,13 @@ func (b *backlog) row(key rowKey) *row {
 		api:   snapshot.API{Group: b.name(key.api.Group), Version: b.name(key.api.Version), Resource: b.name(key.api.Resource)},
 	}
 	added.lasting = snapshot.IsGA(added.api.Version) && lifecycle.HasGroup(added.api.Group)
-	const rowSize = 160
+	const rowSize = 240
 	b.grow(rowSize)
 	for _, text := range []*string{&key.build.User, &key.build.UserAgent, &key.api.Group, &key.api.Version, &key.api.Resource} {
 		*text = strings.Clone(*text)
 		b.grow(len(*text))
 	}
-	b.rows[key] = added
+	added.key, b.rows[key] = key, added
 	return added
 }
 

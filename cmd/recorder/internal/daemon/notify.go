@@ -24,9 +24,11 @@ import (
 func (d *daemon) keepNotifying(ctx context.Context, start int) {
 	task := d.task(taskNotify, time.Minute)
 	for pause := time.Duration(0); sleep(ctx, pause); {
-		if pause = task.next(ctx, d.notify(ctx, start), 0); pause == 0 {
+		pause = task.next(ctx, d.notify(ctx, start), 0)
+		if pause == 0 {
 			d.notifyNow.await(ctx, idleReportInterval)
 		}
+		waitFor(ctx, longestNotifyWait, func() bool { return d.calmFor(notifyCalm) && d.scanIsCurrent() })
 	}
 }
 
@@ -47,7 +49,8 @@ func (d *daemon) notify(ctx context.Context, start int) error {
 		}
 	}
 	news := news{Document: app.NewDocument(), Cluster: d.History.Name, Release: progress.Confirmed.Release.String()}
-	if news.Changes, err = d.History.ConfirmedAfter(ctx, delivered.Through, progress); err != nil {
+	news.Changes, err = d.History.ConfirmedAfter(ctx, delivered.Through, progress)
+	if err != nil {
 		return err
 	}
 	next := store.Notified{Through: max(delivered.Through, progress.Confirmed.Number), Blockers: delivered.Blockers}
@@ -130,7 +133,8 @@ func (d *daemon) post(ctx context.Context, message any) error {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", snapshot.OwnUserAgent(d.Version))
 	// A redirect turns the post into a get, whose success would pass for a delivery.
-	client := http.Client{Timeout: 30 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: 30 * time.Second, CheckRedirect: stay}
 	response, err := client.Do(request)
 	if err != nil {
 		hide := strings.NewReplacer(request.URL.Host, "the receiver", request.URL.Hostname(), "the receiver")
