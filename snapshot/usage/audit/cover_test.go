@@ -184,9 +184,11 @@ func TestCallsPastTheCapOnAPIsAreNeverComplete(t *testing.T) {
 		guess.API.Resource, guess.Code = fmt.Sprint("guess-", i), 404
 		events = append(events, guess)
 	}
-	got := ingest(t, render(t, audittest.Plain, events...))
-	evidence := snapshot.Evidence{Window: snapshot.Period{From: ago(30), To: judgedAt}, Tally: snapshot.CapAPIs(got.tally.Rows())}
-	evidence.Tally.Coverage = got.tally.Coverage
+	var got result
+	_, err := ReadAll(t.Context(), []Input{stream(render(t, audittest.Plain, events...))}, Options{}, got.keep)
+	wantEqual(t, "error", nil, err)
+	wantEqual(t, "rows", snapshot.MaxAPIs+1, got.tally.Len())
+	evidence := snapshot.Evidence{Window: snapshot.Period{From: ago(30), To: judgedAt}, Tally: &got.tally}
 	wantEqual(t, "remedy", StopFlood, Cover(&evidence).Remedy)
 	evidence.Window.From = ago(19)
 	wantEqual(t, "state once they have left the window", snapshot.Complete, Cover(&evidence).State)

@@ -100,9 +100,23 @@ func (in *Intake) settle(claimed []*Log, pieces []piece) {
 	}
 }
 
-// ReadAll tallies whole logs, and passes the batches to keep as Reading.Commit does.
+// ReadAll tallies whole logs in memory, and passes the one tally to keep. It has the
+// bound on APIs that a history has for each day.
 func ReadAll(ctx context.Context, inputs []Input, options Options, keep func(*snapshot.Tally) error) (Summary, error) {
-	return NewIntake(options).readAll(ctx, inputs, keep)
+	all := &snapshot.Tally{}
+	summary, err := NewIntake(options).readAll(ctx, inputs, func(batch *snapshot.Tally) error {
+		all.Merge(batch)
+		if rows := all.Rows(); snapshot.TooManyAPIs(rows) {
+			coverage := all.Coverage
+			all = snapshot.CapAPIs(rows)
+			all.Coverage = coverage
+		}
+		return nil
+	})
+	if err != nil {
+		return Summary{}, err
+	}
+	return summary, keep(all)
 }
 
 func (in *Intake) readAll(ctx context.Context, inputs []Input, keep func(*snapshot.Tally) error) (Summary, error) {
