@@ -1,11 +1,11 @@
 # Settings for recorder. Every value here is the default, so keep only what you change.
 #
 # A flag comes first, then a variable (owner-label is RECORDER_OWNER_LABEL), then this file.
-# recorder reads the file named by --config or RECORDER_CONFIG; else config.yaml in the current
-# folder; else recorder/config.yaml in the user's config folder. An unknown key is an error.
+# recorder reads the file named by --config or RECORDER_CONFIG, or else recorder/config.yaml in
+# the user's config folder. It does not look in the current folder. An unknown key is an error.
 
 # The history: a file, or for reading also the URL of a daemon.
-# Empty means one file per kubeconfig context, under ~/.local/state/recorder.
+# Empty means one file for each cluster, under ~/.local/state/recorder.
 db: ""
 
 # Guards a daemon's history and page, and is sent when db is a URL. It has no flag;

@@ -8,8 +8,8 @@ import (
 
 // Input is everything that a verdict rests on.
 type Input struct {
-	// Cluster names the cluster in the report.
-	Cluster string
+	// Cluster and ClusterUID name the cluster in the report.
+	Cluster, ClusterUID string
 	// Now is today's surface. It is empty when manifests are checked with no cluster.
 	Now    snapshot.Surface
 	Target Target

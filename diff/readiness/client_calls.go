@@ -36,9 +36,7 @@ func (u use) finding(up *upgrade, rule Rule) Finding {
 	}
 	for _, calls := range u.builds {
 		f.Evidence = append(f.Evidence, describeCalls(calls))
-		for _, touch := range calls.Touched {
-			f.reach = append(f.reach, touch.Namespace)
-		}
+		f.addReach(up, calls)
 	}
 	if u.note != "" {
 		f.Evidence = append(f.Evidence, Fact{Source: u.builds[0].Source, Detail: u.note})

@@ -61,10 +61,20 @@ type Finding struct {
 	// name is the subject's bare name, which globs may match too.
 	name string
 	// reach names further namespaces that the finding concerns.
-	reach  []string
-	labels []snapshot.Labels
+	reach []string
+	// anyNamespace is set if it concerns all namespaces, or some that are not known.
+	anyNamespace bool
+	labels       []snapshot.Labels
 	// anyOwner is set if the labels that would name the owner were not read.
 	anyOwner bool
+}
+
+// LastingSubject is the subject without the line number of a manifest, which changes with any edit above it.
+func (f *Finding) LastingSubject() string {
+	if rest, found := strings.CutPrefix(f.Subject, f.File+":"); found && f.File != "" {
+		return f.File + strings.TrimLeft(rest, "0123456789")
+	}
+	return f.Subject
 }
 
 // Fact is one piece of evidence.

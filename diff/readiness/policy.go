@@ -14,6 +14,8 @@ import (
 
 // Policy is what the user says about findings: whose they are, and which to leave out.
 type Policy struct {
+	// File names the settings file that had a say, if one did.
+	File string
 	// OwnerLabel names the label, on an object or its namespace, that gives its owner.
 	OwnerLabel string
 	// Namespaces and Owners, if set, keep only the findings of those.
@@ -55,7 +57,8 @@ func (w Waiver) Validate() error {
 func glob(patterns ...string) func(*Finding) bool {
 	var alternatives []string
 	for _, pattern := range patterns {
-		alternatives = append(alternatives, strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD"))))
+		quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD"))
+		alternatives = append(alternatives, strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(quoted))
 	}
 	matcher := regexp.MustCompile("(?s)^(?:" + strings.Join(alternatives, "|") + ")$")
 	return func(f *Finding) bool {
@@ -69,7 +72,7 @@ func glob(patterns ...string) func(*Finding) bool {
 func (p Policy) assignOwners(findings []Finding, namespaces []snapshot.Namespace) {
 	byNamespace := map[string]string{}
 	for _, namespace := range namespaces {
-		byNamespace[namespace.Name] = namespace.Labels.Get(p.OwnerLabel)
+		byNamespace[namespace.Name] = cmp.Or(byNamespace[namespace.Name], namespace.Labels.Get(p.OwnerLabel))
 	}
 	for i := range findings {
 		f := &findings[i]
@@ -80,16 +83,6 @@ func (p Policy) assignOwners(findings []Finding, namespaces []snapshot.Namespace
 		f.Owner = cmp.Or(f.Owner, owner)
 		f.anyOwner = f.Owner == "" && !read && f.Namespace != "" && f.File == ""
 	}
-}
-
-// narrow drops what the user is not asking about. A manifest with no namespace could go to any.
-func (p Policy) narrow(findings []Finding) []Finding {
-	excluded := glob(p.Exclude...)
-	inScope := func(namespace string) bool { return slices.Contains(p.Namespaces, namespace) }
-	return slices.DeleteFunc(findings, func(f Finding) bool {
-		elsewhere := len(p.Namespaces) > 0 && !inScope(f.Namespace) && !slices.ContainsFunc(f.reach, inScope) && (f.File == "" || f.Namespace != "")
-		return elsewhere || len(p.Owners) > 0 && !slices.Contains(p.Owners, f.Owner) && !f.anyOwner || excluded(&f)
-	})
 }
 
 // waive applies the waivers in force, and returns a finding for each that does nothing.
@@ -113,7 +106,7 @@ func (p Policy) waive(findings []Finding, now time.Time) []Finding {
 			f := Finding{
 				Rule: UnusedWaiver, Severity: Warning, Message: problem,
 				Subject: strings.Join(strings.Fields(fmt.Sprint("waiver ", waiver.ID, " ", waiver.Rule, " ", waiver.Subject)), " "),
-				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in config.yaml (until %s: %s).", until, reason)}},
+				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in %s (until %s: %s).", cmp.Or(p.File, "the settings"), until, reason)}},
 			}
 			f.finish()
 			unused = append(unused, f)

@@ -36,7 +36,16 @@ func TestPolicy(t *testing.T) {
 			withFindings(Policy{Owners: []string{"retail"}})(w)
 			w.Evidence.Scan.Namespaces = nil
 		}, a[2:], nil},
-		{"a namespace keeps files that name none", withFindings(Policy{Namespaces: []string{"other"}}), filed, nil},
+		{"a namespace keeps files that name none, and clients that may list it", withFindings(Policy{Namespaces: []string{"other"}}), mesh + filed, nil},
+		{"and clients that list it, but not those that list another", func(w *world) {
+			w.Policy.Namespaces = []string{"shop"}
+			w.call("ci here/1", snapshot.List, oldJobs, day).List("shop", snapshot.List, ago(day))
+			w.call("ci there/1", snapshot.List, oldJobs, day).List("other", snapshot.List, ago(day))
+		}, "blocker client-calls here", nil},
+		{"calls of unknown origin may be anyone's, anywhere", func(w *world) {
+			w.Policy.Namespaces, w.Policy.Owners = []string{"shop"}, []string{"retail"}
+			w.Evidence.Scan.Requested = []snapshot.API{api(oldJobs)}
+		}, "blocker unattributed-calls", nil},
 		{"and clients that reach into it", func(w *world) {
 			w.Policy.Namespaces = []string{"shop"}
 			w.call("ci mesh/1", snapshot.Get, oldJobs, day, "a")

@@ -22,6 +22,9 @@ const (
 	ReadContents snapshot.Remedy = "read-contents"
 	// TryContents is for objects that could not be read or judged even so.
 	TryContents snapshot.Remedy = "try-contents"
+	// CheckOwner and CheckOwnerLabel are for an owner, and a label for owners, that nothing has.
+	CheckOwner      snapshot.Remedy = "check-owner"
+	CheckOwnerLabel snapshot.Remedy = "check-owner-label"
 	// NewerLifecycle is for a target beyond the lifecycle data.
 	NewerLifecycle snapshot.Remedy = "newer-lifecycle"
 )

@@ -3,7 +3,6 @@ package readiness
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"recorder/snapshot"
@@ -21,12 +20,16 @@ const (
 
 // Report is a verdict with all that it rests on.
 type Report struct {
-	Cluster string    `json:"cluster"`
-	Release string    `json:"release"`
-	Target  string    `json:"target"`
-	Time    time.Time `json:"time"`
+	Cluster string `json:"cluster"`
+	// ClusterUID is that of the kube-system namespace, if it was read.
+	ClusterUID string    `json:"clusterUID,omitempty"`
+	Release    string    `json:"release"`
+	Target     string    `json:"target"`
+	Time       time.Time `json:"time"`
 	// Scope says how the findings were narrowed, if they were.
-	Scope    string              `json:"scope,omitempty"`
+	Scope string `json:"scope,omitempty"`
+	// Settings names the settings file that had a say, if one did.
+	Settings string              `json:"settings,omitempty"`
 	Verdict  Verdict             `json:"verdict"`
 	Findings []Finding           `json:"findings"`
 	Coverage []snapshot.Coverage `json:"coverage"`
@@ -71,7 +74,8 @@ func newReport(x *index, found result) Report {
 		findings[i].finish()
 	}
 	policy := x.Policy
-	policy.assignOwners(findings, x.Evidence.Scan.Namespaces)
+	policy.assignOwners(findings, labelledNamespaces(x))
+	scope := scopeGaps(x, findings)
 	// Waivers come before narrowing, so that one team's report does not call another's waivers unused.
 	unused := policy.waive(findings, x.Evidence.Window.To)
 	blockers := Report{Findings: findings}.Count(Blocker)
@@ -81,15 +85,17 @@ func newReport(x *index, found result) Report {
 	slices.SortFunc(found.gaps, compareGaps)
 
 	report := Report{
-		Cluster:   x.Cluster,
-		Release:   x.Now.Release.String(),
-		Target:    x.releases.title(x.Target),
-		Time:      x.Evidence.Window.To,
-		Scope:     policy.scope(),
-		Verdict:   Ready,
-		Findings:  findings,
-		Coverage:  slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), catalogCoverage(x), scopeGaps(policy, &x.Evidence), found.gaps),
-		NotJudged: notJudged(x.upgrade, x.Evidence.Manifests),
+		Cluster:    x.Cluster,
+		ClusterUID: x.ClusterUID,
+		Release:    x.Now.Release.String(),
+		Target:     x.releases.title(x.Target),
+		Time:       x.Evidence.Window.To,
+		Scope:      policy.scope(),
+		Settings:   policy.File,
+		Verdict:    Ready,
+		Findings:   findings,
+		Coverage:   slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), catalogCoverage(x), scope, found.gaps),
+		NotJudged:  notJudged(x.upgrade, x.Evidence.Manifests),
 	}
 	if hidden := blockers - report.Count(Blocker); hidden > 0 {
 		report.Scope += ", which leaves out " + snapshot.Count(hidden, "blocker")
@@ -114,17 +120,4 @@ func notJudged(up *upgrade, manifests []snapshot.Manifest) []NotJudged {
 		all = append(all, NotJudged{api, counts[api]})
 	}
 	return all
-}
-
-func (p Policy) scope() string {
-	var parts []string
-	for _, part := range []struct {
-		name   string
-		values []string
-	}{{"namespace", p.Namespaces}, {"owner", p.Owners}, {"excluding", p.Exclude}} {
-		if len(part.values) > 0 {
-			parts = append(parts, part.name+" "+strings.Join(part.values, ", "))
-		}
-	}
-	return strings.Join(parts, "; ")
 }

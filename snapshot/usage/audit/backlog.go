@@ -33,7 +33,7 @@ type hit struct {
 	deprecated bool
 }
 
-// touch is the object of one of the hits.
+// touch is the object, or the namespace of the collection, of one of the hits.
 type touch struct {
 	snapshot.ObjectName
 	hit int
@@ -56,8 +56,11 @@ func (b *backlog) add(c *call) *row {
 	if !row.waiting {
 		row.waiting, b.waiting = true, append(b.waiting, row)
 	}
-	if c.onObject && (c.deprecated || !row.lasting) {
-		object := snapshot.ObjectName{Namespace: b.name(c.object.Namespace), Name: b.name(c.object.Name)}
+	if (c.onObject || c.verb&snapshot.OnCollections != 0) && (c.deprecated || !row.lasting) {
+		object := snapshot.ObjectName{Namespace: b.name(c.object.Namespace)}
+		if c.onObject {
+			object.Name = b.name(c.object.Name)
+		}
 		b.touches = append(b.touches, touch{object, len(b.hits)})
 	}
 	b.hits = append(b.hits, hit{row, c.received, c.id, c.verb, c.outcome, c.deprecated})
@@ -77,7 +80,11 @@ func (b *backlog) flush(into *snapshot.Tally) {
 	}
 	for _, t := range b.touches {
 		h := &b.hits[t.hit]
-		h.row.calls.Touch(snapshot.Touch{ObjectName: t.ObjectName, Verbs: h.verb, Last: h.received})
+		if h.verb&snapshot.OnCollections != 0 {
+			h.row.calls.List(t.Namespace, h.verb, h.received)
+		} else {
+			h.row.calls.Touch(snapshot.Touch{ObjectName: t.ObjectName, Verbs: h.verb, Last: h.received})
+		}
 	}
 	for _, row := range b.waiting {
 		row.calls, row.waiting = nil, false

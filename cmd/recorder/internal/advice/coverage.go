@@ -8,15 +8,17 @@ import (
 
 // gapAdvice words the remedies that are the same whichever source has the gap.
 var gapAdvice = map[snapshot.Remedy]string{
-	snapshot.WidenScope:      "scan the whole cluster, or narrow the report with --namespace",
-	readiness.NameRelease:    "name it with --release NAMESPACE/NAME",
-	readiness.ReadContents:   "pass --live, or --skip contents",
-	readiness.TryContents:    "mend what could not be read, or try the upgrade on a copy of the objects and pass --skip contents",
-	readiness.CheckNamespace: "check --namespace, or take a newer snapshot",
-	readiness.GiveCRDs:       "give that release's CRDs or chart with --crds",
-	readiness.NewerCatalog:   "give that release's CRDs or chart with --crds instead, or use a newer recorder",
-	readiness.NewerLifecycle: "use a newer recorder, or --like with a cluster on that release",
-	manifests.MendOrExclude:  "mend each, or leave it out with --exclude",
+	snapshot.WidenScope:       "scan the whole cluster, or narrow the report with --namespace",
+	readiness.NameRelease:     "name it with --release NAMESPACE/NAME",
+	readiness.ReadContents:    "pass --live, or --skip contents",
+	readiness.TryContents:     "mend what could not be read, or try the upgrade on a copy of the objects and pass --skip contents",
+	readiness.CheckNamespace:  "check --namespace",
+	readiness.CheckOwner:      "check --owner",
+	readiness.CheckOwnerLabel: "check --owner-label",
+	readiness.GiveCRDs:        "give that release's CRDs or chart with --crds",
+	readiness.NewerCatalog:    "give that release's CRDs or chart with --crds instead, or use a newer recorder",
+	readiness.NewerLifecycle:  "use a newer recorder, or --like with a cluster on that release",
+	manifests.MendOrExclude:   "mend each, or leave it out with --exclude",
 }
 
 // Coverage returns the coverage with each remedy worded at the end of its detail.

@@ -50,6 +50,9 @@ func (l *loaded) addRelease(text string) error {
 	if err != nil {
 		return fmt.Errorf("--target: %w, or current", err)
 	}
+	if !isOneRelease(text) {
+		return fmt.Errorf("--target %q is not one release; give the last one that you will upgrade to, such as 1.33", text)
+	}
 	if release < oldestTarget {
 		return fmt.Errorf("--target %s is too old; the lifecycle data starts at %s", release, oldestTarget)
 	}

@@ -43,6 +43,7 @@ if it cannot be read, or if an expected cluster has none.`,
 			if err != nil {
 				return err
 			}
+			all.Settings = p.settings.File
 			if p.settings.Output == render.Markdown {
 				err = render.FleetMarkdown(p.Out, p.style(), all)
 			} else {

@@ -14,7 +14,7 @@ import (
 func (p *program) operatorsCommand() *cobra.Command {
 	var live, listCatalog bool
 	onCluster := answer(p, render.Operators, func(ctx context.Context, history app.History, _ []string) (app.Operators, error) {
-		question := app.Question{Skip: p.settings.Skip, Policy: readiness.Policy{Waivers: p.settings.Waivers}}
+		question := app.Question{Skip: p.settings.Skip, Policy: readiness.Policy{File: p.settings.File, Waivers: p.settings.Waivers}}
 		sources, done, err := p.liveSources(live)
 		if err != nil {
 			return app.Operators{}, err

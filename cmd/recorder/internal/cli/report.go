@@ -98,7 +98,10 @@ func (p *program) questionFlags(cmd *cobra.Command, question *app.Question) {
 func (p *program) completeQuestion(question *app.Question) error {
 	s := p.settings
 	question.Stdin, question.Skip = p.In, s.Skip
-	question.Policy = readiness.Policy{OwnerLabel: s.OwnerLabel, Namespaces: s.Namespace, Owners: s.Owner, Exclude: s.Exclude, Waivers: s.Waivers}
+	question.Policy = readiness.Policy{
+		File:       s.File,
+		OwnerLabel: s.OwnerLabel, Namespaces: s.Namespace, Owners: s.Owner, Exclude: s.Exclude, Waivers: s.Waivers,
+	}
 	return s.checkFailOn()
 }
 

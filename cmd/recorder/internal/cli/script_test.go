@@ -85,14 +85,17 @@ func writeCRD(ts *testscript.TestScript, _ bool, args []string) {
 	appendTo(ts, args[0], text.String())
 }
 
-// call FILE AGO USER AGENT VERB GROUP/VERSION/RESOURCE appends a request to an audit log.
+// call FILE AGO USER AGENT VERB GROUP/VERSION/RESOURCE [NAMESPACE] appends a request to an audit log.
 func logCall(ts *testscript.TestScript, _ bool, args []string) {
 	at, err := app.ParseTime(args[1], time.Now())
 	ts.Check(err)
-	api := strings.Split(args[5], "/")
+	api, namespace := strings.Split(args[5], "/"), ""
+	if len(args) > 6 {
+		namespace = fmt.Sprintf(`,"namespace":%q`, args[6])
+	}
 	appendTo(ts, args[0], fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
-		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q},"responseStatus":{"code":200},`+
-		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], at.Format("2006-01-02T15:04:05.000000Z")))
+		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q%s},"responseStatus":{"code":200},`+
+		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], namespace, at.Format("2006-01-02T15:04:05.000000Z")))
 }
 
 // hum FILE AGO appends what a living cluster logs from then until now.

@@ -21,6 +21,8 @@ type Fleet struct {
 	app.Document
 	Time    time.Time         `json:"time"`
 	Verdict readiness.Verdict `json:"verdict"`
+	// Settings names the settings file that had a say, if one did.
+	Settings string `json:"settings,omitempty"`
 	// Clusters come worst first.
 	Clusters   []Cluster          `json:"clusters"`
 	Shared     []SharedCause      `json:"shared"`

@@ -32,7 +32,7 @@ func FleetMarkdown(w io.Writer, style Style, all fleet.Fleet) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## Fleet readiness: %s\n\n%s\n\n", all.Verdict, fleetConclusion(all))
 	details := ""
-	if len(all.Shared)+len(all.Unreadable) > 0 {
+	if len(all.Shared)+len(all.Unreadable) > 0 || all.Settings != "" {
 		details = "\n" + fenced(style, func(s *screen) { s.fleetDetails(all) })
 	}
 	out.WriteString("| Cluster | Release | Target | Verdict | Blockers | Age | Coverage |\n|---|---|---|---|--:|--:|---|\n")
@@ -107,6 +107,10 @@ func (s *screen) fleetDetails(all fleet.Fleet) {
 		s.say(plain, "  - ", report.Error)
 	}
 	s.more("  ", len(all.Unreadable)-len(unreadable))
+	if all.Settings != "" {
+		s.gap()
+		s.say(plain, "", "Settings from: "+all.Settings)
+	}
 }
 
 func (s *screen) clusterNames(names []string) string {

@@ -21,6 +21,7 @@ type junitSuite struct {
 	Errors   int        `xml:"errors,attr"`
 	Skipped  int        `xml:"skipped,attr"`
 	Cases    junitCases `xml:"testcase"`
+	Output   string     `xml:"system-out"`
 }
 
 // junitCases makes the case of each finding only as it is written, since there can be very many.
@@ -31,8 +32,10 @@ type junitCases struct {
 }
 
 func (cases junitCases) MarshalXML(encoder *xml.Encoder, start xml.StartElement) error {
+	ids := uniqueNames{}
 	for _, finding := range cases.findings {
-		name := strings.TrimSpace(finding.Subject + " " + finding.API + " " + finding.Resource)
+		words := strings.Fields(finding.LastingSubject() + " " + finding.API + " " + finding.Resource)
+		name := fmt.Sprintf("%s [%s]", strings.Join(words, " "), ids.add(finding.ID))
 		c := junitCase{Class: string(finding.Rule), Name: Text(name), File: Text(finding.File)}
 		if cases.fails(finding) {
 			c.Failure = &junitOutcome{Message: Text(finding.Message), Text: explain(finding)}
@@ -63,15 +66,23 @@ type junitOutcome struct {
 
 // ReportJUnit writes a case for each finding and each source. A finding fails if it makes
 // the command fail, and a source that could not be seen is an error.
+//
+// GitLab follows a test by its suite, class and name, and keeps one of each. So those are
+// unique, and hold nothing that changes between runs, such as a verdict or a line.
 func ReportJUnit(w io.Writer, report app.Report, fails func(readiness.Finding) bool) error {
-	suite := junitSuite{Name: Text(headline(report)), Cases: junitCases{findings: report.Findings, fails: fails}}
+	suite := junitSuite{
+		Name:   Text(strings.TrimSpace("recorder " + report.Cluster)),
+		Cases:  junitCases{findings: report.Findings, fails: fails},
+		Output: strings.Join(summaryLines(report), "\n"),
+	}
 	for _, finding := range report.Findings {
 		if fails(finding) {
 			suite.Failures++
 		}
 	}
+	sources := uniqueNames{}
 	for _, source := range report.Coverage {
-		c := junitCase{Class: "coverage", Name: string(source.Source)}
+		c := junitCase{Class: "coverage", Name: sources.add(string(source.Source))}
 		outcome := &junitOutcome{Message: Text(string(source.State) + ": " + source.Detail), Text: Text(strings.Join(source.Unread, "; "))}
 		switch {
 		case source.State == snapshot.Skipped:
@@ -94,6 +105,26 @@ func ReportJUnit(w io.Writer, report app.Report, fails func(readiness.Finding) b
 	}{Suite: suite})
 	fmt.Fprintln(out)
 	return cmp.Or(err, out.Flush())
+}
+
+// uniqueNames numbers a name from its second use on.
+type uniqueNames map[string]int
+
+func (u uniqueNames) add(name string) string {
+	u[name]++
+	if u[name] == 1 {
+		return name
+	}
+	return fmt.Sprintf("%s #%d", name, u[name])
+}
+
+// summaryLines are the verdict and what shaped it, for formats that have no other place for them.
+func summaryLines(report app.Report) []string {
+	lines := []string{Text(headline(report))}
+	for _, note := range policyNotes(report) {
+		lines = append(lines, Text(note))
+	}
+	return lines
 }
 
 // explain gives one finding in full, as the table does.

@@ -111,7 +111,7 @@ func (s *screen) cause(findings []readiness.Finding) {
 	}
 	oneFix := !slices.ContainsFunc(shown, func(f readiness.Finding) bool { return f.Fix != first.Fix })
 	for _, finding := range shown {
-		s.say(bold, "  - ", finding.Subject+ownership(finding))
+		s.say(bold, "  - ", finding.Subject+annotations(finding))
 		if finding.Rule != readiness.Manifest {
 			facts := finding.Evidence[:s.most(len(finding.Evidence), 3)]
 			for _, fact := range facts {
@@ -129,7 +129,7 @@ func (s *screen) cause(findings []readiness.Finding) {
 	}
 }
 
-func ownership(finding readiness.Finding) string {
+func annotations(finding readiness.Finding) string {
 	var parts []string
 	if finding.Owner != "" {
 		parts = append(parts, "owner "+finding.Owner)
@@ -140,9 +140,7 @@ func ownership(finding readiness.Finding) string {
 	if finding.Known {
 		parts = append(parts, "in the baseline")
 	}
-	if len(parts) == 0 {
-		return ""
-	}
+	parts = append(parts, "id "+finding.ID)
 	return " [" + strings.Join(parts, "; ") + "]"
 }
 
@@ -197,7 +195,19 @@ func (s *screen) limits(report app.Report) {
 		total := snapshot.Count(report.ManifestsNotJudged(), "manifest")
 		s.say(plain, "  ", fmt.Sprintf("Not judged, as nothing given defines them: %s of %s.", total, snapshot.Abridge(apis, 5)))
 	}
-	if report.Scope != "" {
-		s.say(plain, "  ", "Narrowed to: "+report.Scope+".")
+	for _, note := range policyNotes(report) {
+		s.say(plain, "  ", note)
 	}
+}
+
+// policyNotes say what the user's own choices did to a report.
+func policyNotes(report app.Report) []string {
+	var notes []string
+	if report.Scope != "" {
+		notes = append(notes, "Narrowed to: "+report.Scope+".")
+	}
+	if report.Settings != "" {
+		notes = append(notes, "Settings from: "+report.Settings)
+	}
+	return notes
 }

@@ -10,6 +10,7 @@ import (
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/diff/readiness"
+	"recorder/snapshot"
 )
 
 // The part of SARIF 2.1.0 that a report needs.
@@ -80,14 +81,23 @@ func ReportSARIF(w io.Writer, report app.Report, version string) error {
 			driver.Rules = append(driver.Rules, rule)
 		}
 	}
-	invocation := sarifInvocation{Successful: report.Covered(), Notifications: []sarifNotification{}}
+	var gaps []sarifResult
+	// GitHub drops a run that is marked unsuccessful, and in SARIF a notification of level error marks it so too.
+	invocation := sarifInvocation{Successful: true}
+	for _, line := range summaryLines(report) {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifText(line)})
+	}
 	for _, source := range report.Coverage {
-		level := "note"
-		if !source.Sufficient() {
-			level = "error"
-		}
 		text := strings.Join(append([]string{string(source.Source) + " " + string(source.State), source.Detail}, source.Unread...), "; ")
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{level, sarifText(Text(text))})
+		notification := sarifNotification{"note", sarifText(Text(text))}
+		if !source.Sufficient() {
+			notification.Level = "warning"
+			gaps = append(gaps, gapResult(source, notification))
+		}
+		invocation.Notifications = append(invocation.Notifications, notification)
+	}
+	if !report.Covered() {
+		driver.Rules = append(driver.Rules, sarifRule{gapRule, sarifMessage{"Something that could break was not seen"}})
 	}
 	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
 	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
@@ -99,7 +109,18 @@ func ReportSARIF(w io.Writer, report app.Report, version string) error {
 				return
 			}
 		}
+		slices.Values(gaps)(yield)
 	})
+}
+
+const gapRule readiness.Rule = "coverage-gap"
+
+// gapResult makes a gap an alert, so that a run which could not see does not look clean.
+func gapResult(source snapshot.Coverage, notification sarifNotification) sarifResult {
+	result := sarifResult{Rule: gapRule, sarifNotification: notification}
+	result.Locations = []sarifLocation{locate(readiness.Finding{Subject: string(source.Source)})}
+	result.Fingerprints.ID = string(source.Source)
+	return result
 }
 
 // sarifEscaper keeps brackets from making a link, and braces from making a placeholder.
