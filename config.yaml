@@ -30,7 +30,7 @@ window: 30d
 settling-time: 6h
 
 # Sources to leave out on purpose, so that their absence does not make a report incomplete:
-# audit, objects, helm, metrics, manifests, or discovery for its unreadable parts.
+# audit, objects, helm, metrics (with counters), counters, manifests, or discovery for its unreadable parts.
 skip: []
 
 # Scan and report only these namespaces. Empty means the whole cluster.
@@ -56,6 +56,18 @@ fail-on: blocker
 #       until: 2030-01-31
 waivers: []
 
+# A Prometheus that scrapes the API servers, for report, ingest and run: a URL, or
+# NAMESPACE/SERVICE:PORT. See docs/seeing-callers.md.
+prometheus: ""
+
+# Label matchers that pick this cluster in a store of many, such as 'cluster="prod"'.
+prometheus-selector: ""
+
+# A bearer token for it, in a file or as RECORDER_PROMETHEUS_TOKEN; and the CA to trust.
+prometheus-token-file: ""
+prometheus-token: ""
+prometheus-ca-file: ""
+
 # The rest is for `recorder run`; see docs/daemon.md.
 
 # The address of the timeline, the history, /metrics, /healthz and /readyz.
@@ -64,10 +76,11 @@ listen: 127.0.0.1:9780
 # The longest time between two looks at the surface. Watches bring most changes at once.
 poll-interval: 30s
 
-# The time between two scans of objects, Helm and metrics. 0 means none.
+# The time between two scans of objects, Helm and metrics. 0 means none, and no samples
+# of the request counters either.
 scan-interval: 1h
 
-# How long audit tallies are kept. 0 means for ever. The surface's history is always kept.
+# How long calls are kept. 0 means for ever. The surface's history is always kept.
 retention: 400d
 
 # Audit logs to follow: files, folders, or - for standard input.

@@ -15,8 +15,11 @@ const (
 	SourceObjects   Source = "objects"
 	SourceHelm      Source = "helm"
 	SourceMetrics   Source = "metrics"
-	SourceManifests Source = "manifests"
-	SourceContents  Source = "contents"
+	SourceCounters  Source = "counters"
+	// SourcePrometheus says how one reading of a Prometheus went. What it showed counts for SourceCounters.
+	SourcePrometheus Source = "prometheus"
+	SourceManifests  Source = "manifests"
+	SourceContents   Source = "contents"
 )
 
 // State says how much of a source was read.

@@ -20,8 +20,10 @@ type Evidence struct {
 	// SurfaceTimes are when each of them was first observed.
 	SurfaceTimes []time.Time
 	Tally        *Tally
-	Scan         Scan
-	Manifests    []Manifest
+	// Counts are the calls that request counters showed. It may be nil.
+	Counts    *Counts
+	Scan      Scan
+	Manifests []Manifest
 }
 
 // BuildCalls is the calls of one build on one API within a window.

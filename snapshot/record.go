@@ -37,6 +37,10 @@ type Facts struct {
 	Requested []API `json:"requested,omitempty"`
 	// Counted are the calls that OpenShift's APIRequestCount objects show.
 	Counted []CountedCalls `json:"counted,omitempty"`
+	// Rounds are samples of the request counters. They add up in Counts, and are not stored with the record.
+	Rounds []Round `json:"-"`
+	// Prometheus are the services that look like one, as NAMESPACE/SERVICE:PORT.
+	Prometheus []string `json:"prometheus,omitempty"`
 }
 
 func (f *Facts) add(other Facts) {
@@ -47,6 +51,8 @@ func (f *Facts) add(other Facts) {
 	f.Releases = append(f.Releases, other.Releases...)
 	f.Requested = append(f.Requested, other.Requested...)
 	f.Counted = append(f.Counted, other.Counted...)
+	f.Rounds = append(f.Rounds, other.Rounds...)
+	f.Prometheus = append(f.Prometheus, other.Prometheus...)
 }
 
 // After returns the record with each failed part holding the facts of the previous

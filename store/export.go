@@ -76,6 +76,15 @@ func (r *Reader) export(ctx context.Context, out io.Writer) (Contents, error) {
 			return Contents{}, err
 		}
 	}
+	for _, name := range r.pageNames() {
+		page, err := r.page(name)
+		if err == nil {
+			err = lines.Encode(line{Counts: &page})
+		}
+		if err != nil {
+			return Contents{}, err
+		}
+	}
 	if err := lines.Encode(line{End: &endLine{Head: r.head.Chain, SHA256: hash(sum.Sum(nil))}}); err != nil {
 		return Contents{}, err
 	}

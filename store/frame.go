@@ -27,6 +27,7 @@ const (
 	indexKind  = "index"
 	recordKind = "record"
 	scanKind   = "scan" // in format 1 only
+	countsKind = "counts"
 	callsKind  = "calls"
 )
 

@@ -30,6 +30,8 @@ type head struct {
 	Index      int                     `json:"index,omitempty"`
 	Records    map[snapshot.Source]int `json:"records,omitempty"`
 	Segments   []segment               `json:"segments,omitempty"`
+	// Counts gives the number of each page of the request counters, by its name.
+	Counts map[string]int `json:"counts,omitempty"`
 	// Scan stands in place of Records in format 1.
 	Scan int `json:"scan,omitempty"`
 }

@@ -118,6 +118,8 @@ func (m *importer) add(l *line, before hash) error {
 		return nil
 	case l.Record != nil:
 		return m.PutRecord(*l.Record)
+	case l.Counts != nil:
+		return m.putPage(*l.Counts)
 	case l.Scan != nil:
 		return m.putRecords(l.Scan.records())
 	case l.End != nil:

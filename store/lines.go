@@ -16,6 +16,7 @@ type line struct {
 	Segment *segmentLine     `json:"segment,omitempty"`
 	Calls   *callsLine       `json:"calls,omitempty"`
 	Record  *snapshot.Record `json:"record,omitempty"`
+	Counts  *countsPage      `json:"counts,omitempty"`
 	// Scan stands in place of the records in format 1.
 	Scan *format1Scan `json:"scan,omitempty"`
 	End  *endLine     `json:"end,omitempty"`

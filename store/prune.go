@@ -182,7 +182,7 @@ func (p *pruner) keepCalls(r *Reader, w *Writer) error {
 		}
 	}
 	w.head.Audit = w.head.Audit.Since(snapshot.Midnight(first))
-	return nil
+	return keepCounts(r, w, snapshot.Midnight(first))
 }
 
 // replaceFile holds the turnstile until the new file is in place, so no write can go to the old one.

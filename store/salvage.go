@@ -217,6 +217,9 @@ func (s *salvager) saveEvidence() error {
 			}
 		}
 	}
+	if err := s.saveCounts(); err != nil {
+		return err
+	}
 	return s.saveRecords()
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"go.etcd.io/bbolt"
 
@@ -78,6 +79,9 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 	if _, err := r.Records(); err != nil {
 		return Verified{}, err
 	}
+	if _, err := r.Counts(time.Time{}, nil); err != nil {
+		return Verified{}, err
+	}
 	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkTotals(r.head.Segments[i]) }); err != nil {
 		return Verified{}, err
 	}
@@ -94,7 +98,7 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 
 // countNamed counts the head and the records that it names.
 func (h *head) countNamed() int {
-	return 1 + h.Events + min(h.Index, 1) + min(h.Scan, 1) + len(h.Records) + len(h.Segments)
+	return 1 + h.Events + min(h.Index, 1) + min(h.Scan, 1) + len(h.Records) + len(h.Segments) + len(h.Counts)
 }
 
 func (r *Reader) countRecords() (count int) {

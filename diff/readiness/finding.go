@@ -46,6 +46,8 @@ type Finding struct {
 	// Message says what will break. Findings with the same cause have the same message.
 	Message  string `json:"message"`
 	Evidence []Fact `json:"evidence"`
+	// Counted is set for calls that only the request counters show.
+	Counted *Counted `json:"counted,omitempty"`
 	// Fix is Steps as text.
 	Fix   string `json:"fix"`
 	Steps []Step `json:"steps"`

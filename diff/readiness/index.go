@@ -20,6 +20,7 @@ type index struct {
 	manifests   []snapshot.Manifest
 	writers     writers
 	calls       attribution
+	callers     callers
 	definitions definitions
 	contents    contentsIndex
 }
@@ -56,4 +57,5 @@ func (x *index) indexUse() {
 	x.chart = newChart(slices.Concat(x.Target.Chart, accounts), x.releases, x.Evidence.Scan.Releases, x.clients)
 	x.writers = writers{objects: x.objects, chart: x.chart, log: newObjectLog(&x.Input, x.clients, x.upgrade)}
 	x.calls = attributor{x.upgrade, x.writers, watchOf(&x.Evidence), x.Target}.attribute(x.clients, offers)
+	x.callers = newCallers(x, offers)
 }

@@ -84,6 +84,7 @@ func newReport(x *index, found result) Report {
 	slices.SortFunc(findings, compareFindings)
 	slices.SortFunc(found.gaps, compareGaps)
 
+	sources := orNothingRead(x.callers.cover(x.Coverage, x.Evidence.Scan.Prometheus))
 	report := Report{
 		Cluster:    x.Cluster,
 		ClusterUID: x.ClusterUID,
@@ -94,7 +95,7 @@ func newReport(x *index, found result) Report {
 		Settings:   policy.File,
 		Verdict:    Ready,
 		Findings:   findings,
-		Coverage:   slices.Concat(orNothingRead(x.Coverage), x.Target.gaps(x.Now), catalogCoverage(x), scope, found.gaps),
+		Coverage:   slices.Concat(sources, x.Target.gaps(x.Now), catalogCoverage(x), scope, found.gaps),
 		NotJudged:  notJudged(x.upgrade, x.Evidence.Manifests),
 	}
 	if hidden := blockers - report.Count(Blocker); hidden > 0 {

@@ -23,14 +23,23 @@ func findUnattributedCalls(x *index) result {
 		}
 	}
 	var findings []Finding
+	for _, calls := range x.callers.unnamed {
+		// An API has one finding, and what OpenShift counted blocks whatever the counters say.
+		if len(calls.live) > 0 || len(calls.past) > 0 && facts[calls.api] == nil {
+			f := countedFinding(x, calls)
+			f.Evidence = append(f.Evidence, facts[calls.api]...)
+			findings = append(findings, f)
+			delete(facts, calls.api)
+		}
+	}
 	for api, evidence := range facts {
-		f := x.upgrade.finding(UnattributedCalls, api, "something calls it, and no evidence says what")
-		f.Subject, f.Evidence = "unknown client of "+api.String(), evidence
+		f := unknownClient(x.upgrade, api)
+		f.Evidence = evidence
 		f.Steps = []Step{
 			{Do: "Find the caller in the audit log.", Remedy: FindCaller},
 			{Do: "The metric stays set until the API server restarts. If you know that the caller is fixed, waive the finding."},
 		}
-		if coverageOf(x.Coverage, snapshot.SourceAudit).State == snapshot.Complete || isLoggedSinceStart(x, api) {
+		if x.callers.audit.State == snapshot.Complete || isLoggedSinceStart(x, api) {
 			f.Severity, f.Message = Warning, "Called since the API server started, but by no caller in the audit log that would break."
 			f.Steps = []Step{{Do: "If a client may call less often than the window, look further back.", Remedy: LongerWindow}}
 		}
@@ -39,19 +48,28 @@ func findUnattributedCalls(x *index) result {
 	return result{findings: findings}
 }
 
+func unknownClient(up *upgrade, api snapshot.API) Finding {
+	f := up.finding(UnattributedCalls, api, "something calls it, and no evidence says what")
+	f.Subject = "unknown client of " + api.String()
+	return f
+}
+
+// unexplainedMetrics goes by the gauge of deprecated APIs, where the request counters of that server were not read.
 func unexplainedMetrics(x *index) map[snapshot.API][]Fact {
 	facts := map[snapshot.API][]Fact{}
 	requested := slices.DeleteFunc(slices.Clone(x.Evidence.Scan.Requested), func(api snapshot.API) bool {
 		// The garbage collector watches whatever is offered first.
 		return x.upgrade.Standing(api) != diff.Removed || x.Evidence.EverOfferedFirst(api)
 	})
-	if len(requested) == 0 {
+	record, _ := x.Evidence.Scan.Records.Of(snapshot.SourceMetrics)
+	if counts := x.Evidence.Counts; counts != nil && slices.ContainsFunc(counts.Coverage.Lives, func(life snapshot.Period) bool {
+		return life.Widened(time.Second).Holds(snapshot.Period{From: record.Coverage.From, To: record.Coverage.To.Add(-snapshot.LongestSilence)})
+	}) {
 		return facts
 	}
 	metrics := coverageOf(x.Coverage, snapshot.SourceMetrics)
-	explained := explainedSince(x, metrics.From)
 	for _, api := range requested {
-		if !explained[api] {
+		if explainedSince(x, metrics.From, api) == 0 {
 			const detail = "apiserver_requested_deprecated_apis shows a call since the API server started"
 			facts[api] = []Fact{{snapshot.SourceMetrics, detail, metrics.To}}
 		}
@@ -59,37 +77,34 @@ func unexplainedMetrics(x *index) map[snapshot.API][]Fact {
 	return facts
 }
 
-// explainedSince lists the APIs on which some other rule blocks for a call at or after a time.
+// explainedSince gives the verbs on an API for which some other rule blocks, by a call at or after a time.
 // Exempt evidence explains nothing, since a second caller may hide behind it.
-func explainedSince(x *index, start time.Time) map[snapshot.API]bool {
-	explained := map[snapshot.API]bool{}
-	explain := func(api snapshot.API, called time.Time) {
-		if !called.Before(start) {
-			explained[api] = true
-		}
-	}
+func explainedSince(x *index, start time.Time, api snapshot.API) snapshot.Verbs {
+	const onObjects = snapshot.Get | snapshot.Writes
 	for _, use := range x.calls.uses {
-		if use.breaks() {
-			explain(use.api, diff.Sum(use.builds).To)
+		if use.api == api && use.breaks() && !diff.Sum(use.builds).To.Before(start) {
+			return ^snapshot.Verbs(0)
 		}
 	}
+	start = start.Truncate(time.Second) // as the times in objects are
 	for object := range x.objects.all {
-		for _, gv := range object.versions() {
-			if facts, exemption := x.writers.writtenAs(object, gv); exemption == "" {
-				for _, fact := range slices.Concat(facts, x.calls.on(object.at(gv), object.ObjectName)) {
-					explain(object.at(gv), fact.Time)
-				}
-			}
+		if object.at(api.GroupVersion()) != api {
+			continue
+		}
+		facts, exemption := x.writers.writtenAs(object, api.GroupVersion())
+		facts = slices.Concat(facts, x.calls.on(api, object.ObjectName))
+		if exemption == "" && slices.ContainsFunc(facts, func(fact Fact) bool { return !fact.Time.Before(start) }) {
+			return onObjects
 		}
 	}
 	for _, release := range x.Evidence.Scan.Releases {
 		for _, manifest := range release.Manifests {
-			if isUsedAgain(manifest) {
-				explain(x.upgrade.apiOf(manifest.Type), release.Time)
+			if isUsedAgain(manifest) && x.upgrade.apiOf(manifest.Type) == api && !release.Time.Before(start) {
+				return onObjects
 			}
 		}
 	}
-	return explained
+	return 0
 }
 
 // isLoggedSinceStart reports whether a log shows calls on an API, and spans all the time that the metrics speak of.

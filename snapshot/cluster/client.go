@@ -76,6 +76,7 @@ type Request struct {
 	// Timeout shortens the client's own, if set.
 	Timeout time.Duration
 	etag    string
+	hangUp  bool
 }
 
 // Response is a successful answer, read in full.
@@ -147,6 +148,7 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	if err != nil {
 		return nil, err
 	}
+	get.Close = request.hangUp
 	get.Header.Set("Accept", request.Accept)
 	if request.etag != "" {
 		get.Header.Set("If-None-Match", request.etag)

@@ -47,6 +47,10 @@ func versionPath(gv snapshot.GroupVersion) string {
 	return "/apis/" + gv.String()
 }
 
+// OwnMark is sent as dryRun with every list. That changes nothing about a read, and no other client does it, but the
+// API server's request counters have a label for it. So any reader of them can leave out this program's calls.
+const OwnMark = metav1.DryRunAll
+
 // List visits each object as it arrives. visit must not wait for another request of this Client.
 func (c *Client) List(ctx context.Context, listing Listing, visit func(Item) error) error {
 	request := Request{Path: listing.Path(), Accept: listing.Accept, Timeout: listing.Timeout}
@@ -69,6 +73,7 @@ func (c *Client) List(ctx context.Context, listing Listing, visit func(Item) err
 }
 
 func (c *Client) page(ctx context.Context, request Request, visit func(Item) error) (meta metav1.ListMeta, err error) {
+	request.Query.Set("dryRun", OwnMark)
 	err = c.stream(ctx, request, func(answer *http.Response) (err error) {
 		if isProtobuf(answer.Header.Get("Content-Type")) {
 			meta, err = splitProtobuf(answer.Body, visit)

@@ -21,7 +21,9 @@ func Cover(evidence *snapshot.Evidence, options Options) []snapshot.Coverage {
 		coverage.Source = source.Name
 		age := evidence.Window.To.Sub(coverage.To)
 		switch {
-		case options.skips(source.Name):
+		case source.PartOf != "" && coverage.State == snapshot.Complete:
+			// It has no gap to accept, and may make up for another source's.
+		case options.Skips(source.Name):
 			coverage = skipped(source.Name)
 		case coverage.State == snapshot.Complete && age > snapshot.MaxAge:
 			coverage.State, coverage.Detail, coverage.Remedy = snapshot.Stale, snapshot.Span(age)+" old", snapshot.ReadAgain
@@ -71,7 +73,7 @@ func WithoutForgotten(evidence *snapshot.Evidence, options Options) snapshot.Sca
 	records := slices.Clone(evidence.Scan.Records)
 	for i, record := range records {
 		records[i].Parts = slices.DeleteFunc(slices.Clone(record.Parts), func(part snapshot.Part) bool {
-			unasked := options.skips(record.Coverage.Source) || part.Problem == source.LeftOut
+			unasked := options.Skips(record.Coverage.Source) || part.Problem == source.LeftOut
 			return unasked && cmp.Or(part.CarriedFrom, record.Coverage.To).Before(horizon)
 		})
 	}

@@ -23,6 +23,7 @@ func wellSeen() *snapshot.Evidence {
 		Window:   month[0],
 		Timeline: snapshot.Timeline{Moments: []snapshot.Moment{{Time: ago(day)}}, LastSeen: ago(time.Hour)},
 		Tally:    &snapshot.Tally{Coverage: snapshot.AuditCoverage{Logged: month, Reads: month}},
+		Counts:   &snapshot.Counts{Coverage: snapshot.CountsCoverage{Scraped: []snapshot.Periods{month}}},
 	}
 	for _, name := range []snapshot.Source{snapshot.SourceObjects, snapshot.SourceHelm, snapshot.SourceMetrics} {
 		coverage := snapshot.Coverage{Source: name, State: snapshot.Complete, To: ago(time.Hour)}

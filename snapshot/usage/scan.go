@@ -16,7 +16,8 @@ import (
 func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface, options Options) (snapshot.Records, error) {
 	request := options.request(surface)
 	request.Client = client
-	wanted := slices.DeleteFunc(slices.Clone(sources), func(s source.Source) bool { return s.Read == nil || options.skips(s.Name) })
+	request.Metrics = sync.OnceValues(func() (cluster.Metrics, error) { return client.Metrics(ctx, false) })
+	wanted := slices.DeleteFunc(slices.Clone(sources), func(s source.Source) bool { return s.Read == nil || options.Skips(s.Name) })
 	records := make(snapshot.Records, len(wanted))
 	var reads sync.WaitGroup
 	for i, source := range wanted {

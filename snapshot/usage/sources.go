@@ -8,6 +8,7 @@ import (
 
 	"recorder/snapshot"
 	"recorder/snapshot/usage/audit"
+	"recorder/snapshot/usage/counters"
 	"recorder/snapshot/usage/discovery"
 	"recorder/snapshot/usage/helm"
 	"recorder/snapshot/usage/metrics"
@@ -19,6 +20,7 @@ import (
 var sources = []source.Source{
 	discovery.Source,
 	{Name: snapshot.SourceAudit, Cover: audit.Cover}, // fed in and tallied, so a scan reads nothing
+	counters.Source,
 	objects.Source,
 	helm.Source,
 	metrics.Source,
@@ -46,17 +48,22 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-func (o Options) skips(name snapshot.Source) bool { return slices.Contains(o.Skip, name) }
+// Skips reports whether a source is skipped, by its own name or with the one that it is part of.
+func (o Options) Skips(name snapshot.Source) bool {
+	return slices.Contains(o.Skip, name) || slices.ContainsFunc(sources, func(s source.Source) bool {
+		return s.Name == name && s.PartOf != "" && slices.Contains(o.Skip, s.PartOf)
+	})
+}
 
 func (o Options) request(surface snapshot.Surface) source.Request {
-	return source.Request{Surface: surface, Namespaces: o.Namespaces, Secrets: !o.skips(snapshot.SourceHelm), Progress: o.Progress}
+	return source.Request{Surface: surface, Namespaces: o.Namespaces, Secrets: !o.Skips(snapshot.SourceHelm), Progress: o.Progress}
 }
 
 // Rights gathers what a scan of the surface needs. A right may stand in it twice.
 func Rights(surface snapshot.Surface, options Options) source.Rights {
 	var all source.Rights
 	for _, source := range sources {
-		if source.Rights == nil || options.skips(source.Name) {
+		if source.Rights == nil || options.Skips(source.Name) {
 			continue
 		}
 		rights := source.Rights(options.request(surface))

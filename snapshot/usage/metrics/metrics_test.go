@@ -8,10 +8,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"recorder/snapshot"
+	"recorder/snapshot/cluster"
 )
 
+func answering(text string) func() (cluster.Metrics, error) {
+	return func() (cluster.Metrics, error) { return cluster.ParseMetrics([]byte(text), time.Now()) }
+}
+
 func TestTheGaugeGivesEachAPIOnce(t *testing.T) {
-	apis, since, err := requested([]byte(`# TYPE apiserver_requested_deprecated_apis gauge
+	apis, since, err := requested(answering(`# TYPE apiserver_requested_deprecated_apis gauge
 apiserver_request_total{group="apps",resource="deployments",version="v1"} 9
 apiserver_requested_deprecated_apis{group="batch",removed_release="1.25",resource="cronjobs",subresource="",version="v1beta1"} 1
 apiserver_requested_deprecated_apis{group="batch",removed_release="1.25",resource="cronjobs",subresource="status",version="v1beta1"} 1
@@ -25,7 +30,7 @@ process_start_time_seconds 1.89345600052e+09
 }
 
 func TestOnlyAServersMetricsCanShowNoCalls(t *testing.T) {
-	const some, started = "apiserver_request_total 1\n", startTime + " 1.8e+09\n"
+	const some, started = "apiserver_request_total 1\n", cluster.StartMetric + " 1.8e+09\n"
 	for text, valid := range map[string]bool{
 		some + started:                true,
 		some:                          false,
@@ -34,7 +39,7 @@ func TestOnlyAServersMetricsCanShowNoCalls(t *testing.T) {
 		"":                            false,
 		gauge + "{group=\n" + started: false,
 	} {
-		if apis, _, err := requested([]byte(text)); (err == nil) != valid || valid && len(apis) > 0 {
+		if apis, _, err := requested(answering(text)); (err == nil) != valid || valid && len(apis) > 0 {
 			t.Errorf("%q gives %v, with error %v", text, apis, err)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 // Source is one place that facts come from. Each function may be nil.
 type Source struct {
 	Name snapshot.Source
+	// PartOf, if set, is another source with which this one is skipped.
+	PartOf snapshot.Source
 	// Rights are those that reading it needs.
 	Rights func(Request) Rights
 	// Read asks the cluster, as a part of a scan. Whatever fails is named in the record.
@@ -24,6 +26,8 @@ type Request struct {
 	// Client is nil when only rights are asked for.
 	Client  *cluster.Client
 	Surface snapshot.Surface
+	// Metrics reads an API server's, once for all the sources of a scan.
+	Metrics func() (cluster.Metrics, error)
 	// Namespaces is empty for the whole cluster.
 	Namespaces []string
 	// Secrets is set if Secrets may be listed.

@@ -11,6 +11,7 @@ image:
 config:
   log-format: json
   # cluster-name: prod-eu
+  # prometheus: http://prometheus-operated.monitoring:9090
   # skip: [audit]
 
 # Helm keeps its releases in Secrets, and RBAC cannot open only those. With true, recorder may
@@ -30,6 +31,8 @@ rbac:
 historyToken: {name: "", key: token}
 # Where confirmed changes and new blockers are posted.
 notifyURL: {name: "", key: url}
+# The bearer token for config.prometheus.
+prometheusToken: {name: "", key: token}
 
 # Lets API servers post audit events. It needs tlsSecret, and token, clientCA or both.
 auditWebhook:

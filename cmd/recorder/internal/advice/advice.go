@@ -8,7 +8,7 @@ import (
 )
 
 // advisers each know the errors of one area, and return "" for any other.
-var advisers = []func(error) string{forCluster, forStore, forAudit, forFiles, forCatalog}
+var advisers = []func(error) string{forCluster, forStore, forAudit, forFiles, forCatalog, forPrometheus}
 
 // advised is an error that says what to try already.
 type advised struct{ error }

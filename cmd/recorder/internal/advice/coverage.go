@@ -25,7 +25,9 @@ var gapAdvice = map[snapshot.Remedy]string{
 func Coverage(sources []snapshot.Coverage) []snapshot.Coverage {
 	worded := make([]snapshot.Coverage, len(sources))
 	for i, coverage := range sources {
-		if coverage.State == snapshot.Skipped {
+		if try := forCounters(coverage); try != "" {
+			coverage.Detail += "; " + try
+		} else if coverage.State == snapshot.Skipped {
 			coverage.Detail = "skipped with --skip"
 		} else if try := forGap(coverage.Source, coverage.Remedy); try != "" {
 			coverage.Detail += "; " + try

@@ -15,8 +15,10 @@ type Clients struct {
 	Cluster string    `json:"cluster"`
 	Since   time.Time `json:"since"`
 	// All is set if versions that are neither deprecated nor gone are listed too.
-	All      bool                `json:"all"`
-	Clients  []diff.Usage        `json:"clients"`
+	All     bool         `json:"all"`
+	Clients []diff.Usage `json:"clients"`
+	// Counted are the calls that the request counters show, which name no client.
+	Counted  []diff.CountedUsage `json:"counted"`
 	Coverage []snapshot.Coverage `json:"coverage"`
 }
 
@@ -33,6 +35,10 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 		if err != nil {
 			return err
 		}
+		l.Evidence.Counts, err = p.Counts(start, nil)
+		if err != nil {
+			return err
+		}
 		l.Now, err = p.newest()
 		return err
 	})
@@ -44,7 +50,10 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 
 // LiveClients is Clients with the writers of the cluster's objects as they are now. It adds the history if there is one.
 func (h History) LiveClients(ctx context.Context, resource string, sources Sources, all bool) (Clients, error) {
-	l, err := h.load(ctx, Question{Skip: allButObjects()}, sources)
+	skip := slices.DeleteFunc(allButObjects(), func(source snapshot.Source) bool {
+		return source == snapshot.SourceCounters || source == snapshot.SourceMetrics
+	})
+	l, err := h.load(ctx, Question{Skip: skip}, sources)
 	if err != nil {
 		return Clients{}, err
 	}
@@ -66,5 +75,14 @@ func (l *loaded) clients(resource string, all bool) (Clients, error) {
 	clients.Clients = slices.DeleteFunc(diff.Usages(evidence, l.Now), func(usage diff.Usage) bool {
 		return !selected.holds(usage.ResourceID()) || !all && (!usage.AtRisk() || usage.Role == diff.Recorder)
 	})
+	// A version that is not offered first is one that clients should leave, deprecated or not.
+	clients.Counted = slices.DeleteFunc(diff.CountedUsages(evidence, l.Now), func(usage diff.CountedUsage) bool {
+		custom := l.Now.Resources[usage.ResourceID()] != nil && l.Now.Resources[usage.ResourceID()].CRD != nil
+		left := usage.Status == diff.Deprecated || usage.Status == diff.NotServed || custom && !usage.OfferedFirst
+		return !selected.holds(usage.ResourceID()) || !all && !left
+	})
+	if len(clients.Counted) > 0 {
+		clients.Coverage = append(clients.Coverage, countersCoverage(evidence))
+	}
 	return clients, nil
 }

@@ -14,6 +14,7 @@ import (
 	"recorder/snapshot/rendering"
 	"recorder/snapshot/usage"
 	"recorder/snapshot/usage/audit"
+	"recorder/snapshot/usage/counters/prometheus"
 )
 
 // Sources are what a report reads besides the history. Nothing of them is recorded.
@@ -26,6 +27,10 @@ type Sources struct {
 	ScanProgress func(done, total int)
 	AuditLogs    []audit.Input
 	Audit        audit.Options
+	// Prometheus, if set, is asked for the request counters of the window.
+	Prometheus *prometheus.Client
+	// Suspects, if set, is asked who may have made calls that name no caller. Live stands in for it.
+	Suspects *cluster.Client
 
 	// wholeTimeline also loads the surface of every moment.
 	wholeTimeline bool
@@ -64,11 +69,12 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 	if err := l.addAudit(ctx, sources); err != nil {
 		return nil, err
 	}
+	reading := l.addCounts(ctx, q, sources.Prometheus)
 	l.material.Live = sources.Live
 	l.Cluster = h.nameOf(l.cluster)
 	l.Evidence.AboutToday = l.Target.Current && len(l.Target.CRDs) == 0 && l.Target.Like == nil
 	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
-	l.Coverage = usage.Cover(&l.Evidence, options)
+	l.Coverage = append(usage.Cover(&l.Evidence, options), reading...)
 	return l, nil
 }
 
@@ -112,6 +118,10 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	l.Evidence.Manifests = asked.Manifests
 	l.addRecords(asked.Scan.Records...)
 
+	l.Evidence.Counts, err = p.Counts(start, nil)
+	if err != nil {
+		return err
+	}
 	l.Now, err = p.newest()
 	if err != nil {
 		return err

@@ -43,6 +43,7 @@ func (h History) Page(ctx context.Context, q Question, sources Sources) (Page, e
 		page.Report, page.Unjudged, err = l.unjudged(), err, nil
 	} else if err == nil {
 		page.Report, err = judge(l.Input)
+		addSuspects(ctx, sources, l.Now, page.Findings)
 	}
 	if err != nil {
 		return Page{}, err

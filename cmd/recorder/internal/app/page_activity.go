@@ -36,10 +36,11 @@ type Caller struct {
 }
 
 func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activity {
-	if evidence.Tally == nil || len(evidence.Tally.Coverage.Logged) == 0 {
+	seen := seenTime(evidence)
+	if evidence.Tally == nil || len(seen.Logged) == 0 {
 		return Activity{}
 	}
-	result := Activity{Days: auditDays(evidence.Tally.Coverage, evidence.Window)}
+	result := Activity{Days: auditDays(seen, evidence.Window)}
 	if len(result.Days) == 0 {
 		return result
 	}
@@ -75,6 +76,7 @@ func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activit
 			Usage: usage, Going: going, Calls: result.perDay(rows[use{usage.Client, usage.API}]), Moved: result.perDay(moved),
 		})
 	}
+	result.Callers = append(result.Callers, result.unnamedCallers(evidence, now, future)...)
 	result.Exempt = len(exempt)
 	slices.SortStableFunc(result.Callers, func(a, b Caller) int {
 		return cmp.Or(a.urgency()-b.urgency(), snapshot.DayNumber(b.LastSeen)-snapshot.DayNumber(a.LastSeen), cmp.Compare(b.Requests, a.Requests))

@@ -134,6 +134,11 @@ func (h History) Scan(
 				return err
 			}
 		}
+		for _, round := range snapshot.NewScan(records).Rounds {
+			if err := writer.AddRound(round); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 }

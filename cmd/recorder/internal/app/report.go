@@ -49,7 +49,9 @@ func (h History) Report(ctx context.Context, q Question, sources Sources) (Repor
 	if err := l.addTrial(ctx); err != nil {
 		return Report{}, err
 	}
-	return judge(l.Input)
+	report, err := judge(l.Input)
+	addSuspects(ctx, sources, l.Now, report.Findings)
+	return report, err
 }
 
 // judge gives the verdict, with its advice in this program's words.
@@ -57,6 +59,7 @@ func judge(input readiness.Input) (Report, error) {
 	report, err := readiness.Assess(input)
 	advice.Findings(report.Findings)
 	report.Coverage = advice.Coverage(report.Coverage)
+	advice.OfferPrometheus(report.Coverage, input.Evidence.Scan.Prometheus)
 	return Report{Document: NewDocument(), Report: report}, err
 }
 

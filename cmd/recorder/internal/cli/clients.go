@@ -17,7 +17,8 @@ func (p *program) clientsCommand() *cobra.Command {
 		Short: "List who uses a deprecated or no longer served version",
 		Long: `List who uses a deprecated or no longer served version.
 
-Callers come from audit logs. Without those, writers are still known from managedFields.`,
+Callers come from audit logs. Without those, writers are still known from managedFields,
+and the request counters show the calls of all clients together, day by day.`,
 		Example: `  recorder clients
   recorder clients --live
   recorder clients cronjobs --since 7d --all`,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -17,17 +18,26 @@ import (
 func (p *program) ingestCommand() *cobra.Command {
 	var flags auditFlags
 	cmd := &cobra.Command{
-		Use:   "ingest FILE...",
-		Short: "Tally audit logs into the history",
+		Use:   "ingest [FILE...]",
+		Short: "Tally audit logs or a Prometheus's request counters into the history",
 		Long: `Tally audit logs into the history: files, folders, - for standard input, plain or gzip.
 
 Exports from EKS, GKE, AKS and OpenShift are recognised as they come.
-Feeding an event again changes nothing, so overlapping logs do no harm.`,
+Feeding an event again changes nothing, so overlapping logs do no harm.
+
+With --prometheus it also takes the API servers' request counters of the window, and needs no file.`,
 		Example: `  recorder ingest /var/log/kubernetes/audit/
   gcloud logging read 'resource.type="k8s_cluster"' --freshness 8d --format json | recorder ingest -
-  recorder ingest --covers 2027-01-01..2027-01-15 deprecated-only.json`,
-		Args: arguments(cobra.MinimumNArgs(1)),
+  recorder ingest --covers 2027-01-01..2027-01-15 deprecated-only.json
+  recorder ingest --prometheus http://prometheus:9090`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			from, err := p.prometheus(nil)
+			if err != nil {
+				return err
+			}
+			if from == nil && len(paths) == 0 {
+				return withHelp(cmd, errors.New("give at least one audit log, or --prometheus"))
+			}
 			history, err := p.history()
 			if err != nil {
 				return err
@@ -37,7 +47,7 @@ Feeding an event again changes nothing, so overlapping logs do no harm.`,
 			if err != nil {
 				return err
 			}
-			ingested, err := history.Ingest(cmd.Context(), inputs, options)
+			ingested, err := history.IngestWith(cmd.Context(), from, inputs, options)
 			progress.finish()
 			if err != nil {
 				return err
@@ -46,6 +56,7 @@ Feeding an event again changes nothing, so overlapping logs do no harm.`,
 		},
 	}
 	flags.addTo(cmd)
+	p.useSettings(cmd, prometheusFlags...)
 	return cmd
 }
 
@@ -65,6 +76,9 @@ func (f *auditFlags) open(p *program, paths []string, progress *progress) (input
 		if err != nil {
 			return nil, options, err
 		}
+	}
+	if len(paths) == 0 {
+		return nil, options, nil
 	}
 	inputs, err = audit.Find(paths, p.In)
 	var total int64

@@ -29,6 +29,7 @@ The verdict is ready, blocked, or incomplete when something could not be seen.
 It reads the history. With --live it looks at the cluster now, and writes nothing.`,
 		Example: `  helm template my-operator ./chart --include-crds | recorder report --live --crds -
   recorder report --live --operator cert-manager=1.18
+  recorder report --live --prometheus monitoring/prometheus-k8s:9090
   recorder report --target 1.34 --manifests deploy/
   recorder report --like staging.db -o markdown
   recorder report --live --target current --skip audit`,
@@ -51,6 +52,10 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 				}
 				defer p.logTraffic(sources.Live)
 				sources.ScanProgress = listing.step
+			}
+			sources.Prometheus, err = p.prometheus(sources.Live)
+			if err != nil {
+				return err
 			}
 			var page app.Page
 			if p.settings.Output == render.HTML {
@@ -76,6 +81,7 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 	cmd.Flags().StringArrayVar(&auditLogs, "audit-log", nil, "also read an audit log `file` or folder, without recording it; repeats")
 	p.refFlag(cmd, &sources.Since, "since", "count calls from this moment on (`REF`; default: 30d)")
 	p.useSettings(cmd, "skip")
+	p.useSettings(cmd, prometheusFlags...)
 	audit.addTo(cmd)
 	return cmd
 }

@@ -50,7 +50,7 @@ func (p *program) runCommand() *cobra.Command {
 		Long: `Keep recording, and serve the timeline at /, with /metrics, /healthz and /readyz.
 
 It observes the cluster whenever a CRD or an APIService changes, scans it now and then,
-and tallies audit logs as they are written. Other commands can read the history meanwhile.
+samples its request counters, and tallies audit logs as they are written. Other commands can read the history meanwhile.
 
 Two settings are secrets, and so have no flag. RECORDER_HISTORY_TOKEN opens the timeline and
 the history to other machines. RECORDER_NOTIFY_URL is where changes and new blockers are posted.`,
@@ -71,6 +71,7 @@ the history to other machines. RECORDER_NOTIFY_URL is where changes and new bloc
 		"audit-webhook-listen", "audit-webhook-cert-file", "audit-webhook-key-file",
 		"audit-webhook-token-file", "audit-webhook-client-ca-file",
 		"notify-format", "skip", "namespace", "exclude", "owner-label", "window", "settling-time")
+	p.useSettings(cmd, prometheusFlags...)
 	return cmd
 }
 
@@ -94,5 +95,9 @@ func (p *program) daemonConfig() (config daemon.Config, err error) {
 		return config, err
 	}
 	config.Cluster, err = p.connect()
+	if err != nil {
+		return config, err
+	}
+	config.Prometheus, err = p.prometheus(config.Cluster)
 	return config, err
 }

@@ -41,7 +41,8 @@ type Settings struct {
 	FailOn       string
 	Waivers      []readiness.Waiver
 
-	DaemonSettings `mapstructure:",squash"`
+	PrometheusSettings `mapstructure:",squash"`
+	DaemonSettings     `mapstructure:",squash"`
 
 	// File is the settings file, if it set anything.
 	File string `mapstructure:"-"`
@@ -64,6 +65,7 @@ func newSettingFlags() *pflag.FlagSet {
 	flags.StringSlice("owner", nil, "only the findings of this `owner`; repeats")
 	flags.String("owner-label", "team", "`label`, on an object or its namespace, that names its owner")
 	flags.String("fail-on", "blocker", "exit 1 at this `severity`: blocker, warning or none")
+	declarePrometheusSettings(flags)
 	declareDaemonSettings(flags)
 	return flags
 }

@@ -13,6 +13,7 @@ import (
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
 	"recorder/snapshot/usage/audit/follow"
+	"recorder/snapshot/usage/counters/prometheus"
 )
 
 // Config is all that a daemon works with.
@@ -31,6 +32,9 @@ type Config struct {
 	ScanInterval time.Duration
 	// Retention is how long calls are kept. Zero means for ever.
 	Retention time.Duration
+
+	// Prometheus, if set, is read for the request counters, besides the API servers themselves.
+	Prometheus *prometheus.Client
 
 	// AuditLogs are files, folders, or "-" for Stdin.
 	AuditLogs []string

@@ -12,6 +12,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage"
 	"recorder/snapshot/usage/audit"
 	"recorder/store"
 )
@@ -138,6 +139,12 @@ func (d *daemon) startTasks(ctx context.Context, tasks *sync.WaitGroup, start ap
 	tasks.Go(func() { d.keepReporting(ctx, start.Confirmed.Number) })
 	if d.ScanInterval > 0 {
 		tasks.Go(func() { d.keepScanning(ctx) })
+	}
+	if d.ScanInterval > 0 && !(usage.Options{Skip: d.Question.Skip}).Skips(snapshot.SourceCounters) {
+		tasks.Go(func() { d.keepSampling(ctx) })
+	}
+	if d.Prometheus != nil {
+		tasks.Go(func() { d.keepScraping(ctx) })
 	}
 	if d.Retention > 0 {
 		tasks.Go(func() { d.keepPruning(ctx) })

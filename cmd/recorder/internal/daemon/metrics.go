@@ -60,7 +60,9 @@ func newMetrics(d *daemon) *metrics {
 		notifications: add.NewCounter(prometheus.CounterOpts{Name: "notifications_total", Help: "Notifications delivered."}),
 		readiness:     &readinessMetrics{newest: map[snapshot.Source]time.Time{}},
 	}
-	for _, task := range []taskName{taskObserve, taskWatch, taskScan, taskAudit, taskCommit, taskReport, taskNotify, taskPrune} {
+	for _, task := range []taskName{
+		taskObserve, taskWatch, taskScan, taskSample, taskPrometheus, taskAudit, taskCommit, taskReport, taskNotify, taskPrune,
+	} {
 		m.failures.WithLabelValues(string(task))
 	}
 	for _, kind := range []diff.Type{

@@ -51,7 +51,7 @@ func (d *daemon) publish(ctx context.Context, progress app.Progress, counted *in
 		d.metrics.changes.WithLabelValues(string(change.Type), strconv.FormatBool(change.Breaking)).Inc()
 	}
 	scanned := d.scanned.Load()
-	report, err := d.History.Report(ctx, d.Question, app.Sources{})
+	report, err := d.History.Report(ctx, d.Question, app.Sources{Suspects: d.Cluster})
 	if err != nil {
 		return err
 	}

@@ -14,14 +14,16 @@ import (
 type taskName string
 
 const (
-	taskObserve taskName = "observe"
-	taskWatch   taskName = "watch"
-	taskScan    taskName = "scan"
-	taskAudit   taskName = "audit"
-	taskCommit  taskName = "commit"
-	taskReport  taskName = "report"
-	taskNotify  taskName = "notify"
-	taskPrune   taskName = "prune"
+	taskObserve    taskName = "observe"
+	taskWatch      taskName = "watch"
+	taskScan       taskName = "scan"
+	taskAudit      taskName = "audit"
+	taskCommit     taskName = "commit"
+	taskReport     taskName = "report"
+	taskNotify     taskName = "notify"
+	taskSample     taskName = "sample"
+	taskPrometheus taskName = "prometheus"
+	taskPrune      taskName = "prune"
 )
 
 // task follows how the attempts of one goroutine go.

@@ -128,7 +128,8 @@ func Snapshot(ctx context.Context, history app.History, config *rest.Config, lab
 	if err != nil {
 		return err
 	}
-	scanned, err := history.Scan(ctx, client, recorded.Surface, usage.Options{})
+	// The replay stretches seconds into days, which counters of the real time would contradict.
+	scanned, err := history.Scan(ctx, client, recorded.Surface, usage.Options{Skip: []snapshot.Source{snapshot.SourceCounters}})
 	for _, coverage := range append(recorded.Coverage, scanned...) {
 		if !coverage.Sufficient() {
 			return fmt.Errorf("the demo could not read all of %s: %s", coverage.Source, snapshot.Abridge(coverage.Unread, 2))

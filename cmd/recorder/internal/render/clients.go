@@ -29,6 +29,7 @@ func Clients(w io.Writer, style Style, document app.Clients) error {
 		slices.SortStableFunc(usages, func(a, b *diff.Usage) int { return cmp.Compare(urgency(a), urgency(b)) })
 		s.usages(usages, standing)
 		s.foldedRoles(folded)
+		s.counted(document.Counted)
 		s.coverage(document.Coverage)
 	})
 }

@@ -33,6 +33,13 @@ func Recorded(w io.Writer, style Style, document app.Recorded) error {
 // Ingested prints what an ingest read.
 func Ingested(w io.Writer, style Style, document app.Ingested) error {
 	return show(w, style, func(s *screen) {
+		if document.Prometheus != nil {
+			s.scraped(document.Prometheus)
+		}
+		if document.Prometheus != nil && document.Files == 0 {
+			s.verbatim("History: ", document.History)
+			return
+		}
 		s.say(bold, "", fmt.Sprintf("Read %s from %s, %s to %s UTC.",
 			snapshot.Count(document.Events, "event"), snapshot.Count(document.Files, "file"), minute(document.From), minute(document.To)))
 		s.say(plain, "Shape: ", strings.Join(document.Shapes, ", "))

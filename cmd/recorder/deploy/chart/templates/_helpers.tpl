@@ -25,8 +25,8 @@ labels:
 {{- define "recorder.config" -}}
 {{- $config := deepCopy (.Values.config | default dict) }}
 {{- range $key, $_ := $config }}
-  {{- if has (lower $key) (list "history-token" "notify-url") }}
-    {{- fail (printf "config.%s is a secret, and config is a ConfigMap; name a Secret in historyToken or notifyURL" $key) }}
+  {{- if has (lower $key) (list "history-token" "notify-url" "prometheus-token") }}
+    {{- fail (printf "config.%s is a secret, and config is a ConfigMap; name a Secret in historyToken, notifyURL or prometheusToken" $key) }}
   {{- else if regexMatch "^(db|listen|audit-webhook-.*)$" (lower $key) }}
     {{- fail (printf "config.%s is set by the chart; see persistence, service and auditWebhook" $key) }}
   {{- end }}

@@ -39,7 +39,11 @@ spec:
           args: [run]
           env:
             - {name: RECORDER_CONFIG, value: /etc/recorder/config.yaml}
-            {{- range $variable, $secret := dict "RECORDER_HISTORY_TOKEN" .Values.historyToken "RECORDER_NOTIFY_URL" .Values.notifyURL }}
+            {{- range $variable, $secret := dict
+              "RECORDER_HISTORY_TOKEN" .Values.historyToken
+              "RECORDER_NOTIFY_URL" .Values.notifyURL
+              "RECORDER_PROMETHEUS_TOKEN" .Values.prometheusToken
+            }}
             {{- if $secret.name }}
             - name: {{ $variable }}
               valueFrom:
