@@ -35,7 +35,7 @@ func (l Layout) Decode(payload []byte, want Selection, visit func(*snapshot.Call
 	if err != nil {
 		return err
 	}
-	rows := rowDecoder{firstDay: l.First, want: want}
+	rows := rowDecoder{firstDay: l.First, sinceDay: snapshot.DayNumber(want.Since), want: want}
 	for len(summary) > 0 {
 		rows.row.API = snapshot.API{Group: summary.text(), Version: summary.text(), Resource: summary.text()}
 		rows.summary = summary.block()
@@ -73,10 +73,10 @@ func (l Layout) expand(payload decoder, want Selection) (summary, detail decoder
 
 // rowDecoder reads the rows of one API, each into the memory of the last.
 type rowDecoder struct {
-	firstDay        int
-	want            Selection
-	summary, detail decoder
-	row             snapshot.Calls
+	firstDay, sinceDay int
+	want               Selection
+	summary, detail    decoder
+	row                snapshot.Calls
 }
 
 func (d *rowDecoder) next() error {
@@ -87,12 +87,8 @@ func (d *rowDecoder) next() error {
 	row.MoreTouched = flags&moreTouchedFlag != 0
 	row.Days, row.Listed = row.Days[:0], row.Listed[:0]
 	for range summary.length() {
-		var day snapshot.Day
-		if err := d.day(&day, flags); err != nil {
+		if err := d.appendDay(flags); err != nil {
 			return err
-		}
-		if !day.To.Before(d.want.Since) {
-			row.Days = append(row.Days, day)
 		}
 	}
 	row.Touched = d.appendTouches(row.Touched[:0])
@@ -120,27 +116,38 @@ func (d *rowDecoder) appendTouches(touches []snapshot.Touch) []snapshot.Touch {
 	return touches
 }
 
-func (d *rowDecoder) day(day *snapshot.Day, flags uint64) error {
+// appendDay makes no times of a day that is not selected, since a week is a small part of its month.
+func (d *rowDecoder) appendDay(flags uint64) error {
 	summary := &d.summary
-	day.From = summary.instant(d.firstDay)
-	day.To = day.From.Add(summary.duration())
-	day.Verbs = snapshot.Verbs(summary.number())
-	day.Outcomes = snapshot.Outcomes(summary.number())
-	count := summary.number()
-	day.Requests = snapshot.SealedRequests(count>>1, count&1 != 0)
+	number := d.firstDay + int(summary.number())
+	start, length := summary.duration(), summary.duration()
+	verbs, outcomes, count := summary.number(), summary.number(), summary.number()
+	var lastSuccess, lastWrite uint64
+	var slots, ids []byte
 	if flags&timesFlag != 0 {
-		day.LastSuccess = summary.before(day.To)
-		day.LastWrite = summary.before(day.To)
-		if err := day.Slots.SetBytes(summary.block()); err != nil {
-			return err
-		}
+		lastSuccess, lastWrite, slots = summary.number(), summary.number(), summary.block()
 	}
-	if !d.want.IDs {
+	if d.want.IDs {
+		ids = d.detail.block()
+	}
+	if number < d.sinceDay {
 		return nil
 	}
-	ids := d.detail.block()
-	if len(ids) == 0 { // the day was sealed already when it was added
+	to := timeAt(number, start+length)
+	if to.Before(d.want.Since) {
 		return nil
 	}
-	return day.Requests.UnmarshalBinary(ids)
+	d.row.Days = append(d.row.Days, snapshot.Day{})
+	day := &d.row.Days[len(d.row.Days)-1]
+	day.From, day.To = timeAt(number, start), to
+	day.Verbs, day.Outcomes = snapshot.Verbs(verbs), snapshot.Outcomes(outcomes)
+	day.LastSuccess, day.LastWrite = unpackBefore(lastSuccess, to), unpackBefore(lastWrite, to)
+	if err := day.Slots.SetBytes(slots); err != nil {
+		return err
+	}
+	if len(ids) > 0 { // a day that was sealed already when it was added has none
+		return day.Requests.UnmarshalBinary(ids)
+	}
+	day.Requests = snapshot.SealedRequests(count>>1, count&1 != 0)
+	return nil
 }

@@ -97,12 +97,15 @@ func (d *decoder) text() string {
 func (d *decoder) duration() time.Duration { return unpackDuration(d.number()) }
 
 func (d *decoder) instant(firstDay int) time.Time {
-	midnight := snapshot.Midnight(firstDay + int(d.number()))
-	return midnight.Add(d.duration())
+	return timeAt(firstDay+int(d.number()), d.duration())
 }
 
-func (d *decoder) before(end time.Time) time.Time {
-	n := d.number()
+func timeAt(day int, sinceMidnight time.Duration) time.Time {
+	return time.Unix(snapshot.Midnight(day).Unix(), int64(sinceMidnight)).UTC()
+}
+
+// unpackBefore takes the number that encoder.before wrote.
+func unpackBefore(n uint64, end time.Time) time.Time {
 	if n == 0 {
 		return time.Time{}
 	}
