@@ -37,6 +37,8 @@ type Object struct {
 	ObjectName
 	Labels    Labels    `json:"labels,omitempty"`
 	ManagedBy ManagedBy `json:"managedBy,omitzero"`
+	// Generation tells later whether its spec has changed since.
+	Generation int64 `json:"generation,omitempty"`
 	// Writes are the managedFields entries, in their order on the object.
 	Writes []Write `json:"writes,omitempty"`
 	// LastApplied is the apiVersion in kubectl's annotation, of which nothing else is kept.

@@ -35,11 +35,15 @@ func assess(input Input, rules []rule) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	return applyRules(x, rules), nil
+}
+
+func applyRules(x *index, rules []rule) Report {
 	var all result
 	for _, rule := range rules {
 		found := rule.find(x)
 		all.findings = append(all.findings, found.findings...)
 		all.gaps = append(all.gaps, found.gaps...)
 	}
-	return newReport(x, all), nil
+	return newReport(x, all)
 }

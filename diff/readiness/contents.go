@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,7 +30,7 @@ func (in *Input) NeedsContents(resource *snapshot.Resource) bool {
 type contentsIndex map[snapshot.ResourceID]*impact.Contents
 
 func newContentsIndex(input *Input, future snapshot.Surface) (contentsIndex, error) {
-	routes, err := impact.Routes(input.Now, future, input.Schemas)
+	routes, err := impact.Routes(*cmp.Or(input.Trial.Origin, &input.Now), future, input.Schemas)
 	contents := contentsIndex{}
 	for _, route := range routes {
 		id := route.After.ResourceID

@@ -62,7 +62,7 @@ func deletionFinding(x *index, upgrade chartUpgrade, id snapshot.ResourceID) Fin
 		why = "is no longer in the chart's templates"
 	}
 	f.Evidence = []Fact{{Source: snapshot.SourceHelm, Detail: fmt.Sprintf("the CRD is in %s, and %s", subjectOf(upgrade.release), why)}}
-	f.Steps = []Step{keepStep(id)}
+	f.Steps = []Step{keepStep(x, id)}
 
 	list, listed := x.objects.list(id)
 	crd, _ := x.objects.findCRD(id)
@@ -70,6 +70,7 @@ func deletionFinding(x *index, upgrade chartUpgrade, id snapshot.ResourceID) Fin
 	case crd.Helm.Kept:
 		f.exempt("it is marked with " + snapshot.ResourcePolicyAnnotation + ": keep")
 	case list.Count > 0:
+		f.LosesData = true
 		f.nameObjects(list)
 	case listed:
 		f.exempt("it has no objects")
@@ -80,11 +81,8 @@ func deletionFinding(x *index, upgrade chartUpgrade, id snapshot.ResourceID) Fin
 	return f
 }
 
-func keepStep(id snapshot.ResourceID) Step {
-	return Step{
-		Do:  "Mark the CRD, so that Helm leaves it in place:",
-		Run: kubectl("annotate", crds, snapshot.ObjectName{Name: id.String()}, "--overwrite", snapshot.ResourcePolicyAnnotation+"=keep"),
-	}
+func keepStep(x *index, id snapshot.ResourceID) Step {
+	return markStep(x.objects, id, "Mark the CRD, so that Helm leaves it in place:", snapshot.HelmMarks{Kept: true})
 }
 
 // crdFinding starts a warning on an installed CRD as a whole.

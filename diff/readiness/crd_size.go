@@ -21,6 +21,9 @@ func findCRDSize(x *index) result {
 			f := hazardFinding(CRDSize, hazard, x.objects)
 			f.Message = crdSizeSummary + "."
 			f.Steps = []Step{{Do: fix}}
+			if hazard.Type == diff.ApplySize && isInstalledByHelm(x, hazard.ResourceID) {
+				f.exempt("Helm installs it, and writes no last-applied annotation")
+			}
 			findings = append(findings, f)
 		}
 	}

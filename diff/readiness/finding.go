@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +42,10 @@ type Finding struct {
 	Replacement string `json:"replacement"`
 	// ReplacementPending is set if the replacement arrives only with the target.
 	ReplacementPending bool `json:"replacementPending,omitempty"`
+	// LosesData is set if objects or their values are lost, which no rollback undoes.
+	LosesData bool `json:"losesData,omitempty"`
+	// Deprecation is set on a warning about a version that the target still serves. Its fix can wait.
+	Deprecation bool `json:"-"`
 	// Message says what will break. Findings with the same cause have the same message.
 	Message  string `json:"message"`
 	Evidence []Fact `json:"evidence"`
@@ -58,6 +61,8 @@ type Finding struct {
 	File  string `json:"file,omitempty"`
 	Line  int    `json:"line,omitempty"`
 
+	// replacementIsOff is set if the replacement is off by default, and no cluster shows that it is on.
+	replacementIsOff bool
 	// identity stands for the subject in the ID, where the subject holds something that changes.
 	identity string
 	// name is the subject's bare name, which globs may match too.
@@ -86,15 +91,6 @@ type Fact struct {
 	Time   time.Time       `json:"time,omitzero"`
 }
 
-// Step is one step of a fix.
-type Step struct {
-	Do string `json:"do"`
-	// Run is a POSIX shell command that does it, where there is one.
-	Run string `json:"run,omitempty"`
-	// Remedy is set if the program that shows the step can add its own flags or commands to it.
-	Remedy snapshot.Remedy `json:"-"`
-}
-
 // exempt keeps the finding, as information, with the reason that it breaks nothing.
 func (f *Finding) exempt(reason string) {
 	f.Severity, f.Exemption, f.Steps = Info, reason, nil
@@ -106,21 +102,6 @@ func (f *Finding) finish() {
 	f.ID = hex.EncodeToString(sum[:6])
 	f.Evidence, f.Steps = append([]Fact{}, f.Evidence...), append([]Step{}, f.Steps...)
 	f.Fix = FixOf(f.Steps)
-}
-
-// FixOf gives steps as text.
-func FixOf(steps []Step) string {
-	var lines []string
-	for i, step := range steps {
-		if len(steps) > 1 {
-			step.Do = fmt.Sprintf("%d. %s", i+1, step.Do)
-		}
-		lines = append(lines, step.Do)
-		if step.Run != "" {
-			lines = append(lines, "   "+step.Run)
-		}
-	}
-	return strings.Join(lines, "\n")
 }
 
 // compareFindings puts the worst first, and those with one cause together.

@@ -1,9 +1,7 @@
 package readiness
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -12,16 +10,22 @@ import (
 
 // change is the step that moves something to the replacement, or says that there is none.
 func (f *Finding) change(what, then string) Step {
+	var step Step
 	switch {
 	case f.Replacement == "" && f.Severity != Blocker:
-		return Step{Do: "Nothing for now: the target serves no newer version of it."}
+		return Step{When: After, Do: "Nothing for now: the target serves no newer version of it."}
 	case f.Replacement == "":
 		return Step{Do: fmt.Sprintf("No version replaces it: drop it from %s before the upgrade.", what)}
 	case f.ReplacementPending:
 		const when = "during the upgrade, not before: today's cluster does not serve it yet"
-		return Step{Do: fmt.Sprintf("Change %s to %s %s.", what, f.Replacement, when)}
+		step = Step{When: During, Do: fmt.Sprintf("Change %s to %s %s.", what, f.Replacement, when)}
+	default:
+		step = Step{Do: fmt.Sprintf("Change %s to %s%s.", what, f.Replacement, then)}
 	}
-	return Step{Do: fmt.Sprintf("Change %s to %s%s.", what, f.Replacement, then)}
+	if f.replacementIsOff {
+		step.Do += fmt.Sprintf(" %s is off by default: %s.", f.Replacement, howToSwitchOn(f.Replacement))
+	}
+	return step
 }
 
 // canActNow reports whether there is a replacement that today's cluster serves.
@@ -48,48 +52,4 @@ func kubectl(verb string, id snapshot.ResourceID, name snapshot.ObjectName, argu
 		words = append(words, "-n", name.Namespace)
 	}
 	return command(append(words, arguments...)...)
-}
-
-// patch is a JSON patch. Its paths hold list indexes, so each edit first tests what
-// is there, and a patch on an object that has changed since the scan fails whole.
-type patch []patchOperation
-
-type patchOperation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
-
-func (p patch) with(op, path, value string) patch {
-	text, _ := json.Marshal(value) // a string always encodes
-	return append(p, patchOperation{op, path, text})
-}
-
-func (p patch) without(path string) patch { return append(p, patchOperation{Op: "remove", Path: path}) }
-
-func (p patch) on(object liveObject) string {
-	text, _ := json.Marshal(p) // so do its operations
-	return kubectl("patch", object.resource, object.ObjectName, "--type=json", "-p", string(text))
-}
-
-// rewriteEntries moves an object's managedFields from one version to another, and
-// keeps who owns what. An entry that would then stand twice is dropped.
-func rewriteEntries(object liveObject, from snapshot.GroupVersion, to string) patch {
-	var edits patch
-	for i, write := range slices.Backward(object.Writes) {
-		if write.APIVersion != from {
-			continue
-		}
-		entry := fmt.Sprintf("/metadata/managedFields/%d", i)
-		edits = edits.with("test", entry+"/apiVersion", from.String())
-		if slices.ContainsFunc(object.Writes, func(other snapshot.Write) bool {
-			return other.APIVersion.String() == to && other.Manager == write.Manager &&
-				other.Applied == write.Applied && other.Subresource == write.Subresource
-		}) {
-			edits = edits.without(entry)
-		} else {
-			edits = edits.with("replace", entry+"/apiVersion", to)
-		}
-	}
-	return edits
 }

@@ -34,9 +34,9 @@ func ownershipFinding(x *index, release *snapshot.HelmRelease, id snapshot.Resou
 	crd, read := x.objects.findCRD(id)
 	if owner := crd.Helm.Owner; owner.Name != "" {
 		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: fmt.Sprintf("Helm release %s owns it", owner)})
-		f.Steps = []Step{keepStep(id), {Do: fmt.Sprintf("Take it out of Helm release %s.", owner)}}
+		f.Steps = []Step{keepStep(x, id), {Do: fmt.Sprintf("Take it out of Helm release %s.", owner)}}
 	}
-	f.Steps = append(f.Steps, adoptStep(id, release.ObjectName))
+	f.Steps = append(f.Steps, markStep(x.objects, id, "Give the CRD to the release:", snapshot.HelmMarks{Owner: release.ObjectName}))
 	switch {
 	case !read:
 		f.Severity, f.Message = Warning, "Enters the chart's templates. Helm refuses it unless it has the release's marks, which were not read."
@@ -44,12 +44,4 @@ func ownershipFinding(x *index, release *snapshot.HelmRelease, id snapshot.Resou
 		f.Severity, f.Message = Warning, "Enters the chart's templates, and Helm does not own it. Flux takes it over, unless that is switched off."
 	}
 	return f
-}
-
-func adoptStep(id snapshot.ResourceID, release snapshot.ObjectName) Step {
-	crd := snapshot.ObjectName{Name: id.String()}
-	annotate := kubectl("annotate", crds, crd, "--overwrite",
-		snapshot.ReleaseNameAnnotation+"="+release.Name, snapshot.ReleaseNamespaceAnnotation+"="+release.Namespace)
-	label := kubectl("label", crds, crd, "--overwrite", snapshot.ManagedByLabel+"=Helm")
-	return Step{Do: "Give the CRD to the release:", Run: annotate + " && " + label}
 }

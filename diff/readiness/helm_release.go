@@ -57,11 +57,7 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 
 	f.Steps = []Step{f.changeAtSource(deployerOf(&release), Step{})}
 	if stored && (x.upgrade.Standing(api) == diff.Gone || f.ReplacementPending) {
-		f.Steps = slices.Insert(f.Steps, 0, Step{
-			Do: "Once the version is gone, rewrite the stored manifest with the mapkubeapis plugin. " +
-				"The latest revision must be the deployed one, and a CRD needs --mapfile:",
-			Run: command("helm", "mapkubeapis", release.Name, "--namespace", release.Namespace),
-		})
+		f.Steps = slices.Insert(f.Steps, 0, f.mapStep(release.ObjectName, manifests[0].Kind))
 	}
 	if f.Severity == Blocker && !slices.ContainsFunc(manifests, isUsedAgain) {
 		f.Severity = Warning

@@ -18,31 +18,49 @@ var managedFieldsRule = rule{ManagedFields, "A custom resource's managedFields n
 func findManagedFields(x *index) result {
 	var findings []Finding
 	for object := range x.objects.all {
-		next := x.upgrade.Future.Resources[object.resource]
-		if next == nil || next.CRD == nil || next.MostStable() == "" {
-			continue
-		}
-		for _, gv := range object.versions() {
-			named := func(write snapshot.Write) bool { return write.APIVersion == gv }
-			if gv.Group != next.Group || next.Lists(gv.Version) || !slices.ContainsFunc(object.Writes, named) {
-				continue
-			}
+		for _, gv := range droppedEntries(x.upgrade, object) {
 			f := x.upgrade.finding(ManagedFields, object.at(gv), "")
 			f.Message = "Dropped from the CRD while managedFields name it: every server-side apply to these objects fails, at any version."
 			f.about(object)
 			for _, write := range object.Writes {
-				if named(write) {
+				if write.APIVersion == gv {
 					f.Evidence = append(f.Evidence, describeWrite(write))
 				}
 			}
-			when := "Once nothing writes it as " + gv.String()
-			if f.ReplacementPending {
-				when = "Right after the new CRDs are in"
-			}
-			to := cmp.Or(f.Replacement, next.At(next.MostStable()).GroupVersion().String())
-			f.Steps = []Step{{Do: when + ", move the entries to " + to + ":", Run: rewriteEntries(object, gv, to).on(object)}}
+			f.Steps = []Step{entriesStep(x, &f, object)}
 			findings = append(findings, f)
 		}
 	}
 	return result{findings: findings}
+}
+
+// droppedEntries lists the versions in an object's managedFields that its next CRD does not list.
+func droppedEntries(up *upgrade, object liveObject) []snapshot.GroupVersion {
+	next := up.Future.Resources[object.resource]
+	if next == nil || next.CRD == nil || next.MostStable() == "" {
+		return nil
+	}
+	var dropped []snapshot.GroupVersion
+	for _, write := range object.Writes {
+		if gv := write.APIVersion; gv.Group == next.Group && !next.Lists(gv.Version) && !slices.Contains(dropped, gv) {
+			dropped = append(dropped, gv)
+		}
+	}
+	return dropped
+}
+
+// entriesStep moves the entries at the finding's version, and at every dropped one, so that
+// all findings on one object share a command.
+func entriesStep(x *index, f *Finding, object liveObject) Step {
+	next := x.upgrade.Future.Resources[object.resource]
+	to := snapshot.ParseGroupVersion(cmp.Or(f.Replacement, next.At(next.MostStable()).GroupVersion().String()))
+	edit := Edit{Entries: map[snapshot.GroupVersion]snapshot.GroupVersion{snapshot.ParseGroupVersion(f.API): to}}
+	for _, gv := range droppedEntries(x.upgrade, object) {
+		edit.Entries[gv] = to
+	}
+	do := "Move its managedFields entries to " + to.String() + ". A write at the old version brings them back:"
+	if f.ReplacementPending {
+		do = "Right after the new CRDs are in, move its managedFields entries to " + to.String() + ":"
+	}
+	return editStep(x, f, object, do, edit)
 }

@@ -26,6 +26,7 @@ func findObjectPruned(x *index) result {
 		})
 		first := losses[0]
 		f := contentsFinding(ObjectPruned, id, first.Version, object)
+		f.LosesData = true
 		f.Message = "Data is lost: " + server.AnyItem(first.Field) + " is pruned " + whenLost(first) + "."
 		for _, loss := range losses {
 			f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceContents, Detail: loss.Field + " is not in " + loss.Version})

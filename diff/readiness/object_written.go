@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"slices"
-	"strings"
 
 	"recorder/snapshot"
 )
@@ -16,6 +15,7 @@ var objectWrittenRule = rule{ObjectWritten, "An object was last written at an AP
 // last-applied manifest, used a version. The object survives; the next apply fails.
 func findObjectWritten(x *index) result {
 	var findings []Finding
+	defaults := newDefaults{}
 	for object := range x.objects.all {
 		for _, gv := range object.versions() {
 			api := object.at(gv)
@@ -29,7 +29,7 @@ func findObjectWritten(x *index) result {
 			f := x.upgrade.finding(ObjectWritten, api, "the object survives, but re-applying the manifest that wrote it fails")
 			f.about(object)
 			f.Evidence = slices.Concat(facts, x.calls.on(api, object.ObjectName))
-			f.Steps = f.rewriteSteps(object, gv)
+			f.Steps = f.rewriteSteps(x, object, gv, defaults)
 			if exemption != "" {
 				f.exempt(exemption)
 			}
@@ -39,17 +39,21 @@ func findObjectWritten(x *index) result {
 	return result{findings: findings}
 }
 
-func (f *Finding) rewriteSteps(object liveObject, gv snapshot.GroupVersion) []Step {
-	steps := []Step{f.changeAtSource(object.ManagedBy, f.change("the manifest or program that writes it", ", and apply it again"))}
+func (f *Finding) rewriteSteps(x *index, object liveObject, gv snapshot.GroupVersion, defaults newDefaults) []Step {
+	change := f.changeAtSource(object.ManagedBy, f.change("the manifest or program that writes it", ", and apply it again"))
+	to := snapshot.ParseGroupVersion(f.Replacement)
+	hasEntry := slices.ContainsFunc(object.Writes, func(write snapshot.Write) bool { return write.APIVersion == gv })
+	if hasEntry && to.Group == gv.Group && defaults.between(x, object.resource, gv.Version, to.Version) {
+		return []Step{entriesStep(x, f, object), change}
+	}
 	if !f.canActNow() {
-		return steps
+		return []Step{change}
 	}
-	edits := rewriteEntries(object, gv, f.Replacement)
-	if object.LastApplied == gv {
-		edits = edits.without("/metadata/annotations/" + strings.ReplaceAll(snapshot.LastAppliedAnnotation, "/", "~1"))
+	edit := Edit{Entries: map[snapshot.GroupVersion]snapshot.GroupVersion{gv: to}, ForgetsApplied: object.LastApplied == gv}
+	forget := editStep(x, f, object, "If nothing applies it that way any more and the finding stays, clear the old record:", edit)
+	if forget.Action == nil {
+		return []Step{change}
 	}
-	return append(steps, Step{
-		Do:  "If nothing applies it that way any more and the finding stays, clear the old record:",
-		Run: edits.on(object),
-	})
+	forget.IfNeeded = true
+	return []Step{change, forget}
 }

@@ -115,7 +115,8 @@ func TestHelmRelease(t *testing.T) {
 		{"a version that is gone is mapped first", func(w *world) {
 			w.release(manifest("extensions/v1beta1", "Ingress", "a"))
 		}, "blocker helm-release till",
-			says("helm mapkubeapis till --namespace shop\n2. Change the chart")},
+			says(`"newAPI":"apiVersion: networking.k8s.io/v1\nkind: Ingress\n"`,
+				"helm mapkubeapis till --namespace shop --mapfile /dev/stdin\n2. Change the chart")},
 		{"another manager of its object has a finding too", func(w *world) {
 			hooked()(w)
 			w.object(oldJobs, "a", wrote("helm", "batch/v1beta1", day), wrote("tuner", "batch/v1beta1", day))
@@ -135,7 +136,8 @@ func TestManifest(t *testing.T) {
 		{"a version that goes blocks", alone("batch/v1beta1", "CronJob"), "blocker manifest a", says("all.yaml:7 CronJob a")},
 		{"one that has not come yet blocks", alone("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"),
 			"blocker manifest a", nil},
-		{"one that can be switched on passes", alone("networking.k8s.io/v1alpha1", "ClusterCIDR"), "", nil},
+		{"one that must be switched on warns", alone("networking.k8s.io/v1alpha1", "ClusterCIDR"), "warning off-by-default a",
+			says("--runtime-config=networking.k8s.io/v1alpha1=true")},
 		{"a CRD among the files defines its group", alone("example.com/v1beta1", "Widget"), "blocker manifest a", nil},
 		{"a group that nothing defines is not judged", alone("other.test/v1beta1", "Thing"), "", nil},
 	})
@@ -201,13 +203,13 @@ func TestNewCRDs(t *testing.T) {
 	}
 	play(t, []scene{
 		{"a dropped stored version blocks", stored(widgets("v1*", "v1beta1"), both, "v1*"), "blocker stored-version" + crd,
-			says("kubectl patch widgets.v1.example.com", `{"storedVersions":["v1"]}`, "!jq")},
+			says("kubectl get widgets.v1.example.com", `{"storedVersions":["v1"]}`, "!jq")},
 		{"one that is only switched off passes", stored(widgets("v1*", "v1beta1"), both, "v1*", "v1beta1-"), "", nil},
 		{"a dropped version that was never stored passes", stored(widgets("v1*", "v1beta1"), both[:1], "v1*"), "", nil},
 		{"a dropped storage version is moved first", stored(widgets("v1", "v1beta1*"), both[1:], "v1*"),
 			"blocker stored-version" + crd, says("1. Make v1 the storage version")},
 		{"with no version in common a release between is needed", stored(widgets("v1beta1*"), nil, "v1*"),
-			"blocker stored-version" + crd, says("lists both v1beta1 and v1", "!kubectl")},
+			"blocker stored-version" + crd, says("serves both v1beta1 and v1", "!kubectl")},
 		{"even a superseded entry at a dropped version blocks", superseded("v1*"), "blocker managed-fields a, info object-written a", nil},
 		{"one at a version switched off does not", superseded("v1*", "v1beta1-"), "info object-written a", nil},
 		{"a breaking schema change warns", func(w *world) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 )
 
 // OwnerReference is the name of a rule.
@@ -20,7 +21,7 @@ func findOwnerReference(x *index) result {
 		for _, owner := range object.Owners {
 			if api := x.upgrade.apiOf(owner.Type); x.upgrade.Standing(api).Breaks() && !slices.Contains(apis, api) {
 				apis = append(apis, api)
-				f := ownerFinding(x.upgrade, object, api)
+				f := ownerFinding(x, object, api)
 				if x.writers.isControlPlanes(object) {
 					f.exempt(byControlPlane)
 				}
@@ -31,22 +32,25 @@ func findOwnerReference(x *index) result {
 	return result{findings: findings}
 }
 
-func ownerFinding(up *upgrade, object liveObject, api snapshot.API) Finding {
-	f := up.finding(OwnerReference, api, "the garbage collector cannot find the owner, so the object is never collected")
+func ownerFinding(x *index, object liveObject, api snapshot.API) Finding {
+	f := x.upgrade.finding(OwnerReference, api, "the garbage collector cannot find the owner, so the object is never collected")
 	f.about(object)
-	var edits patch
-	for i, owner := range object.Owners {
-		if up.apiOf(owner.Type) == api {
+	edit := Edit{Owners: map[snapshot.Type]snapshot.GroupVersion{}}
+	for _, owner := range object.Owners {
+		if x.upgrade.apiOf(owner.Type) == api {
 			detail := fmt.Sprintf("owned by %s %s", owner.Type, owner.Name)
 			f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: detail})
-			path := fmt.Sprintf("/metadata/ownerReferences/%d/apiVersion", i)
-			edits = edits.with("test", path, f.API).with("replace", path, f.Replacement)
+			edit.Owners[owner.Type] = snapshot.ParseGroupVersion(f.Replacement)
 		}
 	}
-	step := f.change("the owner reference", ", and upgrade whatever set it")
-	if f.Replacement != "" {
-		step.Run = edits.on(object)
+	switch {
+	case f.Replacement == "":
+		f.Steps = []Step{f.change("the owner reference", "")}
+	case snapshot.ParseGroupVersion(f.Replacement).Group != api.Group && !lifecycle.HasGroup(api.Group):
+		// The owner is then another object, with another UID. A reference that has the old one gets its holder collected.
+		f.Steps = []Step{{Do: "Once its owner exists as " + f.Replacement + ", point the reference at that object, with its new UID."}}
+	default:
+		f.Steps = []Step{editStep(x, &f, object, f.change("the owner reference", ", and upgrade whatever set it").Do, edit)}
 	}
-	f.Steps = []Step{step}
 	return f
 }

@@ -66,6 +66,17 @@ func (r Report) ManifestsNotJudged() int {
 // Covered reports whether everything that was not skipped could be seen.
 func (r Report) Covered() bool { return snapshot.Sufficient(r.Coverage) }
 
+// Judge gives the verdict that the findings and the coverage call for.
+func (r Report) Judge() Verdict {
+	switch {
+	case r.Count(Blocker) > 0:
+		return Blocked
+	case !r.Covered():
+		return Incomplete
+	}
+	return Ready
+}
+
 // newReport applies the user's policy to what the rules found, and gives the verdict.
 func newReport(x *index, found result) Report {
 	findings := found.findings
@@ -101,11 +112,7 @@ func newReport(x *index, found result) Report {
 	if hidden := blockers - report.Count(Blocker); hidden > 0 {
 		report.Scope += ", which leaves out " + snapshot.Count(hidden, "blocker")
 	}
-	if report.Count(Blocker) > 0 {
-		report.Verdict = Blocked
-	} else if !report.Covered() {
-		report.Verdict = Incomplete
-	}
+	report.Verdict = report.Judge()
 	return report
 }
 

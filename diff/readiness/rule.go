@@ -30,6 +30,7 @@ var rules = []rule{
 	objectInvalidRule,
 	objectPrunedRule,
 	objectWrittenRule,
+	offByDefaultRule,
 	objectsLeftBehindRule,
 	ownerReferenceRule,
 	referenceRule,

@@ -1,9 +1,7 @@
 package readiness
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"recorder/snapshot"
@@ -11,6 +9,9 @@ import (
 
 // StoredVersion is the name of a rule.
 const StoredVersion Rule = "stored-version"
+
+// OfferStop is the remedy for a CRD that cannot get to its target in one upgrade.
+const OfferStop snapshot.Remedy = "offer-stop"
 
 var storedVersionRule = rule{StoredVersion, "A CRD drops a version in which objects may still be stored", findStoredVersion}
 
@@ -32,56 +33,65 @@ func findStoredVersion(x *index) result {
 			f.Message = "Dropped from the new CRD while objects may be stored in it: the API server refuses the new CRD."
 			f.aboutCRD(x.objects, id)
 			f.Evidence = []Fact{{Source: snapshot.SourceDiscovery, Detail: "status.storedVersions is " + strings.Join(stored, ", ")}}
-			f.Steps = storageMigration(resource, next)
+			f.planMigration(x, resource)
 			findings = append(findings, f)
 		}
 	}
 	return result{findings: findings}
 }
 
-// storagePatch is a jq program that turns a CRD into the patch that makes $v its storage version.
-const storagePatch = `.spec.versions | to_entries | ` +
-	`map({op: "replace", path: "/spec/versions/\(.key)/storage", value: (.value.name == $v)})`
-
-// touchAll sends an empty patch to each object. It names a version that lasts, or
-// these calls would be the next finding.
-func touchAll(resource, next *snapshot.Resource) string {
-	name := resource.String()
-	served := resource.Served()
-	if i := slices.IndexFunc(served, func(version string) bool { return next.Version(version).Served }); i >= 0 {
-		name = resource.Name + "." + served[i] + "." + resource.Group
+// planMigration gives the steps that move every object to a version that both definitions list.
+func (f *Finding) planMigration(x *index, resource *snapshot.Resource) {
+	id, storage := resource.ResourceID, x.upgrade.lastingStorage(resource)
+	if storage == "" {
+		f.Steps = []Step{bridgeStep(x, resource)}
+		return
 	}
-	const eachName = `jsonpath={range .items[*]}{.metadata.name} --namespace={.metadata.namespace}{"\n"}{end}`
-	return command("kubectl", "get", name, "-A", "-o", eachName) +
-		" | " + command("xargs", "-r", "-L1", "kubectl", "patch", name, "--type=merge", "-p", "{}")
+	losers, sure := rewriteLosses(x, resource)
+	for _, object := range losers {
+		detail := fmt.Sprintf("%s %s would lose %s", id.Name, object.ObjectName, object.Losses[0].Field)
+		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceContents, Detail: detail})
+	}
+	switch {
+	case len(losers) > 0:
+		f.Steps = []Step{losingStep(losers...)}
+		return
+	case !sure:
+		f.Steps = []Step{uncheckedStep}
+		return
+	case storage != resource.Storage():
+		f.Steps = []Step{switchStep(x, id, storage)}
+	}
+	list, _ := x.objects.list(id)
+	do := fmt.Sprintf("Write every object once, so that etcd holds it as %s, and then shorten storedVersions:", storage)
+	f.Steps = append(f.Steps, onCRD(x.objects, id, do, func(crd Scanned) StorageMigration {
+		return StorageMigration{
+			CRD: crd, API: id.At(x.upgrade.lastingVersion(resource)), Storage: storage,
+			Objects: list.Objects, RestsOnContents: x.upgrade.rewriteOf(resource).MayLose(),
+		}
+	}))
 }
 
-// storageMigration moves every object to a version that both definitions list.
-func storageMigration(resource, next *snapshot.Resource) []Step {
-	crd := snapshot.ObjectName{Name: resource.String()}
-	var steps []Step
-	keep := resource.Storage()
-	if !next.Lists(keep) {
-		shared := slices.DeleteFunc(resource.Served(), func(version string) bool { return !next.Lists(version) })
-		if len(shared) == 0 {
-			do := fmt.Sprintf("First install a release whose CRD lists both %s and %s, then run this report again.", keep, next.Storage())
-			return []Step{{Do: do}}
-		}
-		keep = shared[0]
-		steps = append(steps, Step{
-			Do: fmt.Sprintf("Make %s the storage version, by a release that does so or by hand (needs jq):", keep),
-			Run: kubectl("patch", crds, crd, "--type=json", "-p") + ` "$(` + kubectl("get", crds, crd, "-o", "json") + " | " +
-				command("jq", "--arg", "v", keep, storagePatch) + `)"`,
-		})
+func switchStep(x *index, id snapshot.ResourceID, storage string) Step {
+	crd, _ := x.objects.findCRD(id)
+	if deployer := crd.ManagedBy.Deployer; deployer == snapshot.ArgoCD || deployer == snapshot.FluxKustomization {
+		return Step{Do: fmt.Sprintf("Make %s the storage version in the source of %s, which would undo a change in the cluster.",
+			storage, crd.ManagedBy)}
 	}
-	status, _ := json.Marshal(map[string]map[string][]string{"status": {"storedVersions": {keep}}}) // strings always encode
-	return append(steps,
-		Step{
-			Do:  fmt.Sprintf("Write every object once, so that etcd holds it as %s:", keep),
-			Run: touchAll(resource, next),
-		},
-		Step{
-			Do:  "If every write succeeded, record that, then install the new CRDs:",
-			Run: kubectl("patch", crds, crd, "--subresource=status", "--type=merge", "-p", string(status)),
-		})
+	return onCRD(x.objects, id, fmt.Sprintf("Make %s the storage version:", storage), func(crd Scanned) StorageSwitch {
+		return StorageSwitch{crd, storage}
+	})
+}
+
+// bridgeStep is for two definitions with no version in common.
+func bridgeStep(x *index, resource *snapshot.Resource) Step {
+	id := resource.ResourceID
+	if list, listed := x.objects.list(id); listed && list.Count == 0 && resource.MostStable() != "" {
+		return Step{
+			Do:  "It has no objects, so delete the CRD right before the upgrade, which creates it again:",
+			Run: ifEmpty(id.At(resource.MostStable()), kubectl("delete", crds, snapshot.ObjectName{Name: id.String()})),
+		}
+	}
+	const do = "First install a release whose CRD serves both %s and %s."
+	return Step{Do: fmt.Sprintf(do, resource.Storage(), x.upgrade.Future.Resources[id].Storage()), Remedy: OfferStop}
 }

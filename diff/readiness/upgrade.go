@@ -97,11 +97,12 @@ func (up *upgrade) finding(rule Rule, api snapshot.API, consequence string) Find
 	f := Finding{Rule: rule, Severity: Blocker, API: api.GroupVersion().String(), Resource: api.Resource}
 	if replacement, ok := diff.Replacement(up.Now, up.Future, api, up.ServedToday); ok {
 		f.Replacement, f.ReplacementPending = replacement.GroupVersion().String(), !up.ServedToday(replacement)
+		f.replacementIsOff = up.isOffByDefault(replacement)
 	}
 	entry, _ := lifecycle.Of(api)
 	switch standing := up.Standing(api); {
 	case standing == diff.StaysDeprecated:
-		f.Severity, f.Message = Warning, "Deprecated, and still served by the target."
+		f.Severity, f.Deprecation, f.Message = Warning, true, "Deprecated, and still served by the target."
 		if entry.Removed != 0 {
 			f.Message = fmt.Sprintf("Deprecated, and still served until it is removed in %s.", entry.Removed)
 		}

@@ -17,6 +17,10 @@ type Trial struct {
 	Contents map[snapshot.ResourceID]*Contents
 	// SkipsContents is set if it is accepted that they are not read.
 	SkipsContents bool
+	// Origin is the surface on which the contents were read, if that is an earlier one than the upgrade starts from.
+	Origin *snapshot.Surface
+	// Rewrites has the objects that would lose a value if they were written under the installed CRD.
+	Rewrites map[snapshot.ResourceID]*Contents
 	// Manifests are those that would be refused, or could not be judged.
 	Manifests []RefusedManifest
 }

@@ -29,6 +29,10 @@ func forStep(step readiness.Step, finding *readiness.Finding) readiness.Step {
 		step.Do += " Once nothing will repeat them, waive the finding or shorten --since."
 	case readiness.CompareWithSwitchedOn:
 		step.Do = sentence + ", and report with --like on a cluster that has it."
+	case readiness.OfferStop:
+		step.Do += " `recorder plan --via` picks one among the releases that you offer."
+	case readiness.ReadValues:
+		step.Do += " Judge again with --live, which checks the values and then gives the command."
 	case readiness.LongerWindow:
 		step.Do = "If a client may call less often than the window, report again with a longer --since."
 	case readiness.DateCalls:

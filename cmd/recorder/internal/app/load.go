@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"recorder/cmd/recorder/internal/trial"
+	"recorder/diff/plan"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/cluster"
@@ -44,6 +45,8 @@ type loaded struct {
 	schemas snapshot.Schemas
 	// material is what the target is tried on.
 	material trial.Material
+	// via are the stops that a plan may take.
+	via []plan.Stop
 	// whole is empty unless the whole timeline was asked for.
 	whole    walk
 	renderer *rendering.Renderer
@@ -140,11 +143,11 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	return err
 }
 
-// isTriedOn reports whether the manifests hold a CRD, or may hold its objects.
+// isTriedOn reports whether the manifests or a stop hold a CRD, or the manifests may hold its objects.
 func (l *loaded) isTriedOn(id snapshot.ResourceID) bool {
-	return l.material.Manifests.HasGroup(id.Group) || slices.ContainsFunc(l.Defined, func(crd *snapshot.Resource) bool {
-		return crd.ResourceID == id
-	})
+	isIt := func(crd *snapshot.Resource) bool { return crd.ResourceID == id }
+	bringsIt := func(stop plan.Stop) bool { return slices.ContainsFunc(stop.CRDs, isIt) }
+	return l.material.Manifests.HasGroup(id.Group) || slices.ContainsFunc(l.Defined, isIt) || slices.ContainsFunc(l.via, bringsIt)
 }
 
 // addTrial runs the API server's own code on CRDs, manifests and objects. The target must be settled.

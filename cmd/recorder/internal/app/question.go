@@ -22,6 +22,8 @@ type Question struct {
 	Operators []string
 	// CRDs are the paths of the CRDs about to be installed.
 	CRDs []string
+	// Via are the paths of releases on the way to those CRDs, oldest first. Only a plan reads them.
+	Via []string
 	// HelmRelease is NAMESPACE/NAME of the release that a chart among the CRDs upgrades, or empty.
 	HelmRelease string
 	// Like is another history, or a file saved from `versions -o json`.
@@ -56,6 +58,9 @@ func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) 
 	}
 	l.renderer = renderer
 	if err := l.addTarget(ctx, h, q); err != nil {
+		return nil, err
+	}
+	if err := l.addVia(ctx, q); err != nil {
 		return nil, err
 	}
 	if q.Baseline != "" {

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"recorder/diff/plan"
+	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/catalog"
+	"recorder/snapshot/files"
 	"recorder/snapshot/usage/manifests"
 )
 
@@ -88,22 +91,36 @@ func (l *loaded) addOperators(texts []string) error {
 }
 
 func (l *loaded) addCRDs(ctx context.Context, q Question) error {
+	stop, err := l.readStop(ctx, q, q.CRDs, l.material.Manifests.Visit)
+	if err != nil {
+		return fmt.Errorf("--crds: %w", err)
+	}
+	l.Target.CRDs, l.Target.Chart, l.Target.Rendered = stop.CRDs, stop.Chart, stop.Rendered
+	l.material.Target = stop.Definitions
+	return nil
+}
+
+var errNoCRDs = errors.New("it holds no CustomResourceDefinition; " +
+	"give a chart the --values that install them, or give `helm template` --include-crds")
+
+// readStop reads one release of an operator.
+func (l *loaded) readStop(
+	ctx context.Context, q Question, paths []string, visit func(*files.Document, *snapshot.Manifest) error,
+) (plan.Stop, error) {
 	l.renderer.Releases = func() (map[string]snapshot.ObjectName, error) { return l.upgradedReleases(q) }
 	defer func() { l.renderer.Releases = nil }()
+	earlier := len(l.renderer.Charts)
 	// Nothing is excluded, and no problem passed over: with a CRD missing, the verdict would be on another target.
-	chart, err := manifests.Read(ctx, q.CRDs, manifests.Options{Stdin: q.Stdin, Visit: l.material.Manifests.Visit, Renderer: l.renderer})
+	chart, err := manifests.Read(ctx, paths, manifests.Options{Stdin: q.Stdin, Visit: visit, Renderer: l.renderer})
 	switch {
 	case err != nil:
-		return fmt.Errorf("--crds: %w", err)
+		return plan.Stop{}, err
 	case len(chart.Problems) > 0:
-		return fmt.Errorf("--crds: %w", chart.Problems[0])
+		return plan.Stop{}, chart.Problems[0]
 	case len(chart.CRDs) == 0:
-		return errors.New("--crds holds no CustomResourceDefinition; " +
-			"give a chart the --values that install them, or give `helm template` --include-crds")
+		return plan.Stop{}, errNoCRDs
 	}
-	l.Target.CRDs, l.Target.Chart = chart.CRDs, chart.Manifests
-	l.material.Target = chart.Definitions
-	l.Target.Rendered = slices.Clone(l.renderer.Charts)
 	maps.Copy(l.schemas, chart.Schemas)
-	return nil
+	target := readiness.Target{CRDs: chart.CRDs, Chart: chart.Manifests, Rendered: slices.Clone(l.renderer.Charts[earlier:])}
+	return named(plan.Stop{Target: target, Definitions: chart.Definitions}, paths), nil
 }

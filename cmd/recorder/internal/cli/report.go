@@ -12,13 +12,7 @@ import (
 )
 
 func (p *program) reportCommand() *cobra.Command {
-	var (
-		question  app.Question
-		sources   app.Sources
-		live      bool
-		auditLogs []string
-		audit     auditFlags
-	)
+	var flags clusterQuestion
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Say what breaks if an operator or the cluster is upgraded",
@@ -36,35 +30,15 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 		Annotations: map[string]string{extraFormats: "markdown junit sarif html"},
 		Args:        arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			history, err := p.history()
-			if err := cmp.Or(err, p.completeQuestion(&question)); err != nil {
-				return err
-			}
-			listing, reading := p.progress("listing objects", false), p.progress("reading audit logs", true)
-			if len(auditLogs) > 0 {
-				if sources.AuditLogs, sources.Audit, err = audit.open(p, auditLogs, reading); err != nil {
-					return err
-				}
-			}
-			if live {
-				if sources.Live, err = p.connect(); err != nil {
-					return err
-				}
-				defer p.logTraffic(sources.Live)
-				sources.ScanProgress = listing.step
-			}
-			sources.Prometheus, err = p.prometheus(sources.Live)
-			if err != nil {
-				return err
-			}
 			var page app.Page
-			if p.settings.Output == render.HTML {
-				page, err = history.Page(cmd.Context(), question, sources)
-			} else {
-				page.Report, err = history.Report(cmd.Context(), question, sources)
-			}
-			listing.finish()
-			reading.finish()
+			err := p.ask(&flags, func(history app.History) (err error) {
+				if p.settings.Output == render.HTML {
+					page, err = history.Page(cmd.Context(), flags.question, flags.sources)
+				} else {
+					page.Report, err = history.Report(cmd.Context(), flags.question, flags.sources)
+				}
+				return err
+			})
 			if err := cmp.Or(err, page.Unjudged); err != nil {
 				return err
 			}
@@ -74,16 +48,60 @@ It reads the history. With --live it looks at the cluster now, and writes nothin
 			return p.verdict(page.Report)
 		},
 	}
-	p.questionFlags(cmd, &question)
-	cmd.Flags().StringVar(&question.HelmRelease, "release", "", "the Helm release that the chart upgrades, if several could be (`NS/NAME`)")
-	cmd.Flags().BoolVar(&live, "live", false, "look at the cluster now, and add the history if there is one")
-	cmd.Flags().StringArrayVar(&question.Manifests, "manifests", nil, "also judge the manifests in a file, folder or - (`path`); repeats")
-	cmd.Flags().StringArrayVar(&auditLogs, "audit-log", nil, "also read an audit log `file` or folder, without recording it; repeats")
-	p.refFlag(cmd, &sources.Since, "since", "count calls from this moment on (`REF`; default: 30d)")
+	p.clusterQuestionFlags(cmd, &flags)
+	return cmd
+}
+
+// clusterQuestion is what the flags of report and plan ask.
+type clusterQuestion struct {
+	question  app.Question
+	sources   app.Sources
+	live      bool
+	auditLogs []string
+	audit     auditFlags
+}
+
+func (p *program) clusterQuestionFlags(cmd *cobra.Command, q *clusterQuestion) {
+	p.questionFlags(cmd, &q.question)
+	flags := cmd.Flags()
+	flags.StringVar(&q.question.HelmRelease, "release", "", "the Helm release that the chart upgrades, if several could be (`NS/NAME`)")
+	flags.BoolVar(&q.live, "live", false, "look at the cluster now, and add the history if there is one")
+	flags.StringArrayVar(&q.question.Manifests, "manifests", nil, "also judge the manifests in a file, folder or - (`path`); repeats")
+	flags.StringArrayVar(&q.auditLogs, "audit-log", nil, "also read an audit log `file` or folder, without recording it; repeats")
+	p.refFlag(cmd, &q.sources.Since, "since", "count calls from this moment on (`REF`; default: 30d)")
 	p.useSettings(cmd, "skip")
 	p.useSettings(cmd, prometheusFlags...)
-	audit.addTo(cmd)
-	return cmd
+	q.audit.addTo(cmd)
+}
+
+// ask opens the question's sources, and shows progress for as long as the answer takes.
+func (p *program) ask(q *clusterQuestion, answer func(app.History) error) error {
+	history, err := p.history()
+	if err := cmp.Or(err, p.completeQuestion(&q.question)); err != nil {
+		return err
+	}
+	listing, reading := p.progress("listing objects", false), p.progress("reading audit logs", true)
+	if len(q.auditLogs) > 0 {
+		q.sources.AuditLogs, q.sources.Audit, err = q.audit.open(p, q.auditLogs, reading)
+		if err != nil {
+			return err
+		}
+	}
+	if q.live {
+		q.sources.Live, err = p.connect()
+		if err != nil {
+			return err
+		}
+		defer p.logTraffic(q.sources.Live)
+		q.sources.ScanProgress = listing.step
+	}
+	q.sources.Prometheus, err = p.prometheus(q.sources.Live)
+	if err != nil {
+		return err
+	}
+	defer reading.finish()
+	defer listing.finish()
+	return answer(history)
 }
 
 // questionFlags adds the flags that report and check share, the target first.

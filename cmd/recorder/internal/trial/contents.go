@@ -39,7 +39,7 @@ func readContents(
 		if !input.NeedsContents(route.Before) {
 			continue
 		}
-		reader := &contentReader{live: live, affected: map[snapshot.ObjectName]*impact.Affected{}, unread: map[string]bool{}}
+		reader := newContentReader(live)
 		all[route.After.ResourceID] = &reader.Contents
 		reads.Go(func() error {
 			reader.read(ctx, route, input.Trial.Release, input.Policy.Namespaces)
@@ -59,6 +59,10 @@ type contentReader struct {
 	impact.Contents
 	affected map[snapshot.ObjectName]*impact.Affected
 	unread   map[string]bool
+}
+
+func newContentReader(live *cluster.Client) *contentReader {
+	return &contentReader{live: live, affected: map[snapshot.ObjectName]*impact.Affected{}, unread: map[string]bool{}}
 }
 
 func (r *contentReader) read(ctx context.Context, route *impact.Route, release snapshot.Minor, namespaces []string) {

@@ -42,6 +42,7 @@ func Run(ctx context.Context, input readiness.Input, material Material) (readine
 
 	future := input.Target.Future(input.Now)
 	input.Trial.Manifests = material.Manifests.judge(ctx, definers(input, future), input.Schemas, release)
+	input.Trial.Rewrites = Rewrites(ctx, input, material)
 	if material.Live == nil || material.SkipContents {
 		return input, ctx.Err()
 	}
