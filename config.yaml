@@ -15,7 +15,7 @@ history-token: ""
 # What the output calls the cluster. Empty means the name of the context.
 cluster-name: ""
 
-# table, json or yaml. Some commands add markdown, junit, sarif or html.
+# table, json or yaml. Some commands add markdown, junit, sarif, html or script.
 output: table
 
 # The log goes to standard error: debug, info, warn or error; as console or json.

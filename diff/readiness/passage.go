@@ -29,15 +29,15 @@ func Pass(input Input, name string, paths []string) (Passage, error) {
 	}
 	report := applyRules(x, rules)
 	next := input
-	next.Now, next.Target, next.Trial = surfaceAfter(x, report.Findings), Target{}, impact.Trial{}
-	next.Evidence = evidenceAfter(x)
+	next.Now, next.Target, next.Trial = fixedSurface(x, report.Findings), Target{}, impact.Trial{}
+	next.Evidence = fixedEvidence(x)
 	next.Evidence.Surfaces = append(slices.Clip(input.Evidence.Surfaces), next.Now)
 	upgrade := upgradeStep(x, cmp.Or(name, input.Target.String()), paths)
 	return Passage{Report: report, From: input.Now, Upgrade: upgrade, Next: next}, nil
 }
 
-// surfaceAfter has the storage migrations made, and the CRDs still there that a fix keeps Helm from deleting.
-func surfaceAfter(x *index, findings []Finding) snapshot.Surface {
+// fixedSurface has the storage migrations made, and the CRDs still there that a fix keeps Helm from deleting.
+func fixedSurface(x *index, findings []Finding) snapshot.Surface {
 	surface := x.upgrade.Future.Clone()
 	for id, next := range surface.Resources {
 		current := x.Now.Resources[id]
@@ -62,9 +62,9 @@ func surfaceAfter(x *index, findings []Finding) snapshot.Surface {
 	return surface
 }
 
-// evidenceAfter has each use of a version that the upgrade ends at the version that its fix names.
+// fixedEvidence has each use of a version that the upgrade ends at the version that its fix names.
 // If a later upgrade ends that one too, the rules find it again.
-func evidenceAfter(x *index) snapshot.Evidence {
+func fixedEvidence(x *index) snapshot.Evidence {
 	m := mover{index: x, replacements: map[snapshot.API]snapshot.GroupVersion{}}
 	evidence := x.Evidence
 	evidence.Tally, evidence.Manifests = m.tally(), m.manifests(evidence.Manifests)

@@ -51,7 +51,8 @@ type StorageMigration struct {
 	// API is where the objects are written, and Storage the version that they are then stored in.
 	API     snapshot.API
 	Storage string
-	// Objects are those of the scan.
+	// Objects are those of the scan, and Kind is theirs.
+	Kind    string
 	Objects []snapshot.Object
 	// RestsOnContents is set if the versions differ, so that only the objects' contents showed that no value is lost.
 	RestsOnContents bool

@@ -67,7 +67,7 @@ func (f *Finding) planMigration(x *index, resource *snapshot.Resource) {
 	f.Steps = append(f.Steps, onCRD(x.objects, id, do, func(crd Scanned) StorageMigration {
 		return StorageMigration{
 			CRD: crd, API: id.At(x.upgrade.lastingVersion(resource)), Storage: storage,
-			Objects: list.Objects, RestsOnContents: x.upgrade.rewriteOf(resource).MayLose(),
+			Kind: resource.Kind, Objects: list.Objects, RestsOnContents: x.upgrade.rewriteOf(resource).MayLose(),
 		}
 	}))
 }

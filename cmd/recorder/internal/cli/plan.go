@@ -23,7 +23,7 @@ Kubernetes is a stage, and so is each release of an operator at which the upgrad
   recorder plan --live --operator external-secrets=0.17
   recorder plan --live --crds v3.yaml --via v1.yaml --via v2.yaml -o script > stage.sh
   recorder plan --target 1.34 --owner retail -o markdown`,
-		Annotations: map[string]string{extraFormats: "markdown"},
+		Annotations: map[string]string{extraFormats: "markdown script"},
 		Args:        arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var plan app.Plan
@@ -37,6 +37,8 @@ Kubernetes is a stage, and so is each release of an operator at which the upgrad
 			switch p.settings.Output {
 			case render.Markdown:
 				err = render.PlanMarkdown(p.Out, p.style(), plan)
+			case render.Script:
+				err = render.PlanScript(p.Out, plan)
 			default:
 				err = emit(p, plan, render.Plan)
 			}

@@ -54,7 +54,7 @@ func newSettingFlags() *pflag.FlagSet {
 	flags.String("db", "", "history `file`, or a daemon's URL to read from (default: one file for each cluster)")
 	flags.String("history-token", "", "token that guards a daemon's history")
 	flags.String("cluster-name", "", "`name` of the cluster in the output (default: the context's)")
-	flags.StringP("output", "o", "table", "`format`: table, json or yaml, and for some commands markdown, junit, sarif or html")
+	flags.StringP("output", "o", "table", "`format`: table, json or yaml, and for some commands markdown, junit, sarif, html or script")
 	flags.String("log-level", "info", "`level` of the log on standard error: debug, info, warn or error")
 	flags.String("log-format", "console", "`format` of the log: console or json")
 	flags.String("window", snapshot.Span(app.DefaultWindow), "how long a call counts as evidence")

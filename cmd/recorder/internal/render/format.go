@@ -23,6 +23,7 @@ const (
 	Markdown Format = "markdown"
 	JUnit    Format = "junit"
 	SARIF    Format = "sarif"
+	Script   Format = "script"
 	HTML     Format = "html"
 )
 
