@@ -80,7 +80,11 @@ type Owner struct {
 
 // HelmRelease is the revision of a release that Helm would upgrade from.
 type HelmRelease struct {
+	// ObjectName has the namespace that the release deploys to.
 	ObjectName
+	// Storage is the namespace of its revisions, if that is another, as under Flux's targetNamespace.
+	Storage string `json:"storage,omitempty"`
+
 	Revision  int        `json:"revision"`
 	Status    string     `json:"status"`
 	Time      time.Time  `json:"time,omitzero"`
@@ -94,6 +98,9 @@ type HelmRelease struct {
 	// CRDsFolder names the CRDs in the crds folder of the chart itself. Helm does not store those of subcharts.
 	CRDsFolder []string `json:"crdsFolder,omitempty"`
 }
+
+// StoredIn is the namespace in which Helm's commands find the release.
+func (r *HelmRelease) StoredIn() string { return cmp.Or(r.Storage, r.Namespace) }
 
 // CountedCalls is calls that the cluster counted itself, over its last 24 hours.
 type CountedCalls struct {

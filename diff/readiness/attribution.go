@@ -56,7 +56,8 @@ type attributor struct {
 	*upgrade
 	writers
 	watch
-	target Target
+	target   Target
+	releases []snapshot.HelmRelease
 }
 
 func (a attributor) attribute(clients []*diff.Client, offers *diff.Offers) attribution {

@@ -130,7 +130,7 @@ func (a attributor) isCleanUp(call callOnObject) bool {
 		return diff.IsGeneralTool(call.client.Agent) && call.Verbs&snapshot.Writes == snapshot.Delete
 	}
 	// An upgrade dropped it from a release, after which charts name their objects.
-	return slices.ContainsFunc(a.log.releases, func(release snapshot.HelmRelease) bool {
+	return slices.ContainsFunc(a.releases, func(release snapshot.HelmRelease) bool {
 		return release.Revision > 1 && call.Last.Before(release.Time.Add(longestUpgrade)) &&
 			(call.Namespace == "" || call.Namespace == release.Namespace) && strings.Contains(call.Name, release.Name)
 	})

@@ -63,20 +63,19 @@ func (w writers) exemption(object liveObject, write snapshot.Write) string {
 // isSuperseded takes a stock name's later write for another program's, unless the audit log
 // shows who writes the old version. That client then answers for its own calls.
 func (w writers) isSuperseded(object liveObject, write snapshot.Write) bool {
-	return object.Superseded(write) && (!diff.IsStockName(write.Manager) || w.log.complete || len(w.log.authors(object, write)) > 0)
+	return object.Superseded(write) && (!diff.IsStockName(write.Manager) || w.log.complete || w.log.authorsOf(object, write).exist())
 }
 
 // isCharts reports whether the chart's own operator made the write: by the log if it shows the write, or else by name.
 func (w writers) isCharts(object liveObject, write snapshot.Write) bool {
-	candidates := w.log.authors(object, write)
-	if len(candidates) == 0 && !diff.IsStockName(write.Manager) {
+	candidates := w.log.authorsOf(object, write)
+	if !candidates.exist() && !diff.IsStockName(write.Manager) {
 		return w.chart.programs[diff.Program(write.Manager)]
 	}
-	if len(candidates) == 0 && w.log.complete {
-		candidates = w.log.namesakes(object, write)
+	if !candidates.exist() && w.log.complete {
+		candidates = w.log.namesakesOf(object, write)
 	}
-	foreign := func(client *diff.Client) bool { return !w.chart.replacesUser(client.User) }
-	return len(candidates) > 0 && !slices.ContainsFunc(candidates, foreign)
+	return candidates.charts && !candidates.others
 }
 
 // isControlPlanes reports whether the control plane alone writes an object.
@@ -94,7 +93,7 @@ func (w writers) isProviders(object liveObject) bool {
 	foreign := func(write snapshot.Write) bool {
 		return !diff.IsComponent(write.Manager) && !diff.IsProviderManager(write.Manager)
 	}
-	return len(object.Writes) > 0 && !slices.ContainsFunc(object.Writes, foreign) || w.log.isAppliedByProvider(object)
+	return len(object.Writes) > 0 && !slices.ContainsFunc(object.Writes, foreign) || w.log.isProviders(object)
 }
 
 // isLeftToRelease reports whether the entry is Helm's and the release was read, which knows better.

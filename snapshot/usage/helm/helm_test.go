@@ -81,6 +81,16 @@ func TestAReleaseGivesTheHeadsOfItsManifests(t *testing.T) {
 	}
 }
 
+func TestAReleaseIsInTheNamespaceThatItDeploysTo(t *testing.T) {
+	from := revision{release: snapshot.ObjectName{Namespace: "flux-system", Name: "a"}}
+	for _, namespace := range []string{"shop", "flux-system"} {
+		got, err := decodeRelease(encoded(fmt.Appendf(nil, `{"name": "a", "namespace": %q}`, namespace)), from)
+		if err != nil || got.Namespace != namespace || got.StoredIn() != "flux-system" {
+			t.Errorf("it is in %s and stored in %s, want %s and flux-system: %v", got.Namespace, got.StoredIn(), namespace, err)
+		}
+	}
+}
+
 func TestACorruptReleaseIsRefusedWithoutQuotingIt(t *testing.T) {
 	holding := func(manifest string) []byte {
 		return encoded(fmt.Appendf(nil, `{"name": "a", "manifest": %q}`, manifest))

@@ -22,8 +22,9 @@ const maxReleaseBytes = 48 << 20
 
 // storedRelease is the part of Helm's JSON that is read. Values and templates are passed over.
 type storedRelease struct {
-	Name string `json:"name"`
-	Info struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Info      struct {
 		LastDeployed string `json:"last_deployed"`
 	} `json:"info"`
 	Chart    storedChart `json:"chart"`
@@ -74,6 +75,9 @@ func decodeRelease(payload []byte, from revision) (snapshot.HelmRelease, error) 
 	var stored storedRelease
 	if json.Unmarshal(document, &stored) != nil || stored.Name == "" {
 		return release, errors.New("its data is not a Helm release")
+	}
+	if stored.Namespace != "" && stored.Namespace != release.Namespace {
+		release.Storage, release.Namespace = release.Namespace, stored.Namespace
 	}
 	if deployed, err := time.Parse(time.RFC3339, stored.Info.LastDeployed); err == nil {
 		release.Time = deployed.UTC()
