@@ -84,7 +84,8 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 		{"and clear with the next sync", func(w *world) {
 			w.every(time.Hour, "argo argocd-application-controller/1", get, oldJobs, 9*day, time.Minute, "a")
 			w.call("argo argocd-application-controller/1", patch, newJobs, 0)
-			w.object(oldJobs, "a", wrote("argocd-application-controller", "batch/v1beta1", 90*day), wrote("argocd-controller", "batch/v1", 0))
+			early := wrote("argocd-application-controller", "batch/v1beta1", 90*day)
+			w.object(oldJobs, "a", early, wrote("argocd-controller", "batch/v1", 0))
 		}, "info client-calls argocd-application-controller, info object-written a", nil},
 		{"a stock name does not make a reader the writer", func(w *world) {
 			w.call("ann manager/1", get, oldJobs, day, "a")

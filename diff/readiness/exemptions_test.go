@@ -152,7 +152,8 @@ func TestFollowing(t *testing.T) {
 		{"kubectl's read at the version offered first warns", func(w *world) {
 			w.call("ann kubectl/1", list, policies, day)
 		}, "warning client-calls kubectl", says("Probably follows")},
-		{"curl's blocks, since it asks nobody", func(w *world) { w.call("ann curl/8", list, policies, day) }, "blocker client-calls curl", nil},
+		{"curl's blocks, since it asks nobody", func(w *world) { w.call("ann curl/8", list, policies, day) },
+			"blocker client-calls curl", nil},
 	})
 	for _, test := range []struct {
 		name, client string
@@ -237,7 +238,8 @@ func TestControlPlane(t *testing.T) {
 		}
 	}
 	play(t, []scene{
-		{"a system identity with a component's agent", calls(proxy + "kube-proxy/v1.24.3 (linux/amd64)"), "info client-calls kube-proxy", nil},
+		{"a system identity with a component's agent", calls(proxy + "kube-proxy/v1.24.3 (linux/amd64)"),
+			"info client-calls kube-proxy", nil},
 		{"kube-system alone", calls("system:serviceaccount:kube-system:dns dns/1"), "blocker client-calls dns", nil},
 		{"a component's agent alone", calls(operator + " kube-scheduler/v1.24.3"), "blocker client-calls kube-scheduler", nil},
 		{"EKS", calls("eks:addon-manager kubectl/v1.20.0"), "info client-calls kubectl", nil},
@@ -263,7 +265,8 @@ func TestControlPlane(t *testing.T) {
 		}, "info client-calls kube-proxy", nil},
 		{"the garbage collector on a new CRD", newCRDs("system:kube-controller-manager kube-controller-manager/v1.24.3"),
 			"info client-calls kube-controller-manager", nil},
-		{"a provider's controller, which new CRDs do not upgrade", newCRDs("system:l7-lb-controller glbc/1"), "blocker client-calls glbc", nil},
+		{"a provider's controller, which new CRDs do not upgrade", newCRDs("system:l7-lb-controller glbc/1"),
+			"blocker client-calls glbc", nil},
 
 		{"an add-on label alone", labelled("kubectl-client-side-apply", func(*world) {}), "blocker object-written a", nil},
 		{"with the provider's manager", labelled("eks", func(*world) {}), "info object-written a", nil},
@@ -322,7 +325,8 @@ func TestChartsOperator(t *testing.T) {
 		}), "blocker object-written a, " + exempt, nil},
 
 		{"an account with no namespace is the only one of its name", unplaced(func(*world) {}), exempt, nil},
-		{"and neither of two", unplaced(func(w *world) { w.call(other+" manager/1", list, newWidgets, day) }), blocks, says("name its namespace")},
+		{"and neither of two", unplaced(func(w *world) { w.call(other+" manager/1", list, newWidgets, day) }), blocks,
+			says("name its namespace")},
 		{"unless the chart's release tells", unplaced(func(w *world) {
 			w.call(other+" manager/1", list, newWidgets, day)
 			w.release(manifest("v1", "ServiceAccount", "operator"))

@@ -75,7 +75,8 @@ func withHole(random *rand.Rand, logged snapshot.Periods) snapshot.Periods {
 }
 
 func (s simulation) newCaller(random *rand.Rand, user string, number int) caller {
-	c := caller{habit: pick(random, pinned, pinned, moving, moving, moving, modern, modern, failing, browsing, sweeping, sweepingEveryVersion)}
+	var c caller
+	c.habit = pick(random, pinned, pinned, moving, moving, moving, modern, modern, failing, browsing, sweeping, sweepingEveryVersion)
 	c.pace = pick(random, 3*time.Hour, 8*time.Hour, day, day, 7*day)
 	if random.IntN(25) == 0 { // busy callers are rare, for the sake of speed
 		c.pace = pick(random, 10*time.Minute, time.Hour, time.Hour)

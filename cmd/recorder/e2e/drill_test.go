@@ -141,6 +141,8 @@ func drillObjects(s *site) []drillCase {
 		{name: "storefront-route", rule: readiness.ObjectWritten, routine: applies(drillRoute("extensions/v1beta1", "storefront-route"))},
 		{name: "auditor-role", rule: readiness.ObjectWritten,
 			routine: applies(siteObject(drillRBAC+"v1beta1", "ClusterRole", "auditor-role", "labels: {a: b}"), "--server-side --field-manager=pipeline")},
+		{name: "copied-addon", rule: readiness.ObjectWritten,
+			routine: applies(drillRoute("extensions/v1beta1", "copied-addon", "labels: {addonmanager.kubernetes.io/mode: Reconcile}"))},
 		{name: "modern-route", routine: applies(drillRoute("networking.k8s.io/v1", "modern-route"))},
 		{name: "repaired-route", once: applies(drillRoute("extensions/v1beta1", "repaired-route")), routine: applies(drillRoute("networking.k8s.io/v1", "repaired-route"))},
 		{name: "deprecated-budget", routine: applies(siteObject("policy/v1beta1", "PodDisruptionBudget", "deprecated-budget", "", "spec: {minAvailable: 1}"))},
@@ -195,9 +197,10 @@ func drillClients(s *site) []drillCase {
 			}
 			return nil
 		}},
-		{name: "archiver", routine: func() error { return drillReadAll(s, "archiver/1") }},
+		{name: "archiver", routine: func() error { return drillReadAll(s, "archiver/1", false) }},
+		{name: "policy-engine", routine: func() error { return drillReadAll(s, "policy-engine/1", true) }},
 		{name: "sync-engine", rule: readiness.ObjectWritten, routine: func() error {
-			s.ok(drillReadAll(s, "sync-engine/2"))
+			s.ok(drillReadAll(s, "sync-engine/2", false))
 			_, err := s.Client(controlplane.Deployer, "sync-engine/2").Do(s.t.Context(), http.MethodPatch,
 				"/apis/"+drillRBAC+"v1beta1/namespaces/default/roles/synced?fieldManager=sync-engine", controlplane.ApplyPatch,
 				[]byte(siteObject(drillRBAC+"v1beta1", "Role", "synced", "labels: {a: b}")))
@@ -206,8 +209,8 @@ func drillClients(s *site) []drillCase {
 	}
 }
 
-// drillReadAll lists every resource at the version that discovery offers first.
-func drillReadAll(s *site, agent string) error {
+// drillReadAll lists every resource at the version that discovery offers first, or at every version.
+func drillReadAll(s *site, agent string, everyVersion bool) error {
 	client := s.Client(controlplane.Deployer, agent)
 	decode := func(path string, into any) {
 		body, err := client.Get(s.t.Context(), path)
@@ -221,7 +224,7 @@ func drillReadAll(s *site, agent string) error {
 			var list metav1.APIResourceList
 			decode("/apis/"+version.GroupVersion, &list)
 			for _, resource := range list.APIResources {
-				if !read[resource.Name] && slices.Contains(resource.Verbs, "list") {
+				if (everyVersion || !read[resource.Name]) && slices.Contains(resource.Verbs, "list") {
 					read[resource.Name] = true
 					if err := s.get(agent, "/apis/"+version.GroupVersion+"/"+resource.Name); err != nil {
 						return err
