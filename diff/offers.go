@@ -60,6 +60,13 @@ func (o *Offers) FirstAt(api snapshot.API, t time.Time) bool {
 	return before.OfferedFirst(id) == api.Version && !overtaken
 }
 
+// FirstSince reports whether following discovery led to an API at or after a time.
+func (o *Offers) FirstSince(api snapshot.API, t time.Time) bool {
+	return slices.ContainsFunc(o.surfaces[o.indexAt(t):], func(s snapshot.Surface) bool {
+		return s.OfferedFirst(api.ResourceID()) == api.Version
+	})
+}
+
 // Withdrawn is the time within which an API stopped being served: from the last observation
 // that has it, if any, to the next one.
 func (o *Offers) Withdrawn(api snapshot.API) snapshot.Period {

@@ -66,13 +66,3 @@ func (e Evidence) Calls() []BuildCalls {
 	}
 	return all
 }
-
-// EverOfferedFirst reports whether following discovery led to this version at some time in the window.
-func (e Evidence) EverOfferedFirst(api API) bool {
-	for _, surface := range e.Surfaces {
-		if surface.OfferedFirst(api.ResourceID()) == api.Version {
-			return true
-		}
-	}
-	return false
-}

@@ -57,9 +57,10 @@ func unknownClient(up *upgrade, api snapshot.API) Finding {
 // unexplainedMetrics goes by the gauge of deprecated APIs, where the request counters of that server were not read.
 func unexplainedMetrics(x *index) map[snapshot.API][]Fact {
 	facts := map[snapshot.API][]Fact{}
+	metrics := coverageOf(x.Coverage, snapshot.SourceMetrics)
 	requested := slices.DeleteFunc(slices.Clone(x.Evidence.Scan.Requested), func(api snapshot.API) bool {
 		// The garbage collector watches whatever is offered first.
-		return x.upgrade.Standing(api) != diff.Removed || x.Evidence.EverOfferedFirst(api)
+		return x.upgrade.Standing(api) != diff.Removed || x.calls.offers.FirstSince(api, metrics.From)
 	})
 	record, _ := x.Evidence.Scan.Records.Of(snapshot.SourceMetrics)
 	if counts := x.Evidence.Counts; counts != nil && slices.ContainsFunc(counts.Coverage.Lives, func(life snapshot.Period) bool {
@@ -67,7 +68,6 @@ func unexplainedMetrics(x *index) map[snapshot.API][]Fact {
 	}) {
 		return facts
 	}
-	metrics := coverageOf(x.Coverage, snapshot.SourceMetrics)
 	for _, api := range requested {
 		if explainedSince(x, metrics.From, api) == 0 {
 			const detail = "apiserver_requested_deprecated_apis shows a call since the API server started"

@@ -38,6 +38,11 @@ func TestUnattributedCalls(t *testing.T) {
 			w.Coverage = append(w.Coverage, snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Complete})
 		}), "warning unattributed-calls", nil},
 		{"following discovery would cause it", shown(policies, func(*world) {}), "", nil},
+		{"but not once a better version came before the server started", shown(oldWidgets, func(w *world) {
+			w.Now.Install(widgets("v1beta1*"))
+			w.changed(9*day, widgets("v1*", "v1beta1"))
+			w.installs("v1*", "v1beta1-")
+		}), unknown, nil},
 		{"a client that blocks explains it", called("ci app/1", day, day), "blocker client-calls app", nil},
 		{"not with a call from before the server started", called("ci app/1", 6*day, 6*day), "blocker client-calls app, " + unknown, nil},
 		{"an exempt client does not", called(server, day, day), unknown + ", info client-calls kube-apiserver", nil},
