@@ -57,7 +57,7 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 
 	f.Steps = []Step{f.changeAtSource(deployerOf(&release), Step{})}
 	if stored && (x.upgrade.Standing(api) == diff.Gone || f.ReplacementPending) {
-		f.Steps = slices.Insert(f.Steps, 0, f.mapStep(release.ObjectName, manifests[0].Kind))
+		f.Steps = slices.Insert(f.Steps, 0, f.mapStep(&release, manifests[0].Kind))
 	}
 	if f.Severity == Blocker && !slices.ContainsFunc(manifests, isUsedAgain) {
 		f.Severity = Warning

@@ -18,7 +18,7 @@ type mapping struct {
 
 // mapStep rewrites a release's stored manifest. It always brings a mapfile: the plugin's own knows no CRD,
 // lacks several built-in kinds, and matches only a manifest that has its apiVersion right before its kind.
-func (f *Finding) mapStep(release snapshot.ObjectName, kind string) Step {
+func (f *Finding) mapStep(release *snapshot.HelmRelease, kind string) Step {
 	var mapfile struct {
 		Mappings []mapping `json:"mappings"`
 	}
@@ -34,7 +34,7 @@ func (f *Finding) mapStep(release snapshot.ObjectName, kind string) Step {
 		Do: "Once the version is gone, rewrite the stored manifest with Helm's mapkubeapis plugin and this mapfile. " +
 			"The latest revision must be the deployed one:",
 		Run: command("printf", "%s", string(text)) + " | " +
-			command("helm", "mapkubeapis", release.Name, "--namespace", release.Namespace, "--mapfile", "/dev/stdin"),
+			command("helm", "mapkubeapis", release.Name, "--namespace", release.StoredIn(), "--mapfile", "/dev/stdin"),
 	}
 	if f.ReplacementPending {
 		step.When = During
