@@ -63,6 +63,15 @@ func TestVersionsThatAnOperatorDrops(t *testing.T) {
 			w.upgrades("karpenter=0.33")
 			w.object("karpenter.sh/v1alpha5 provisioners", "default")
 		}, "blocker no-successor default", says("Dropped in karpenter 0.33")},
+		{"objects do not follow their kind to another group", func(w *world) {
+			w.runs("traefik=2.11")
+			w.upgrades("traefik=3.0")
+			w.object("traefik.containo.us/v1alpha1 middlewares", "strip", wrote("kubectl", "traefik.containo.us/v1alpha1", day))
+		}, "blocker no-successor strip", says("Create it anew as traefik.io/v1alpha1", "!survives", "!managedFields")},
+		{"nor in a later release", func(w *world) {
+			w.runs("traefik=2.11")
+			w.object("traefik.containo.us/v1alpha1 middlewares", "strip", wrote("kubectl", "traefik.containo.us/v1alpha1", day))
+		}, "warning no-successor strip", says("Dropped in traefik 3.0", "Create it anew as traefik.io/v1alpha1")},
 		{"another project's kind in the same group is left alone", func(w *world) {
 			w.withoutCluster()
 			w.upgrades("argo-cd=3.0")

@@ -17,7 +17,7 @@ var noSuccessorRule = rule{NoSuccessor, "Objects exist of a kind that no version
 func findNoSuccessor(x *index) result {
 	var findings []Finding
 	for object := range x.objects.all {
-		if x.upgrade.successor(object.resource) != nil || x.releases.drop(object.resource) { // crd-deleted names them all at once
+		if !x.upgrade.endsObjects(object.resource) || x.releases.drop(object.resource) { // crd-deleted names them all at once
 			continue
 		}
 		api := object.resource.At(x.Now.Resources[object.resource].MostStable())
@@ -37,6 +37,9 @@ func findNoSuccessor(x *index) result {
 			f.Evidence = append(f.Evidence, x.calls.on(object.at(gv), object.ObjectName)...)
 		}
 		f.Steps = []Step{{Do: "Move what it does to another mechanism."}, removal(object)}
+		if f.Replacement != "" {
+			f.Steps[0].Do = fmt.Sprintf("Create it anew as %s: nothing moves a custom resource to another group.", f.Replacement)
+		}
 		if optional, ok := optionalVersion(object.resource, x.upgrade.Future.Release.Minor); ok {
 			do := fmt.Sprintf("Or switch on %s with the upgrade (--runtime-config).", optional)
 			f.Steps = append(f.Steps, Step{Do: do, Remedy: CompareWithSwitchedOn})
@@ -47,6 +50,17 @@ func findNoSuccessor(x *index) result {
 		findings = append(findings, f)
 	}
 	return result{findings: findings}
+}
+
+// endsObjects reports whether a resource's objects end with the target, or with a later release of their operator.
+// Only a built-in kind takes its objects along to another group.
+func (up *upgrade) endsObjects(id snapshot.ResourceID) bool {
+	api := id.At(up.Now.Resources[id].MostStable())
+	if drop := up.drops[api]; up.DroppedLater[api] && !drop.Kind.At(drop.Release).Defined() {
+		return true
+	}
+	successor := up.successor(id)
+	return successor == nil || successor.Group != id.Group && !lifecycle.HasGroup(id.Group)
 }
 
 // optionalVersion finds a version that the target release has, and does not serve by default.

@@ -19,7 +19,7 @@ func findObjectWritten(x *index) result {
 	for object := range x.objects.all {
 		for _, gv := range object.versions() {
 			api := object.at(gv)
-			if !x.upgrade.Standing(api).AtRisk() || x.upgrade.successor(object.resource) == nil {
+			if !x.upgrade.Standing(api).AtRisk() || x.upgrade.endsObjects(object.resource) {
 				continue
 			}
 			facts, exemption := x.writers.writtenAs(object, gv)
