@@ -8,7 +8,7 @@ only = -run '^($(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(call tagge
 .PHONY: build dist test trials race vet lint e2e lab fuzz bench generate
 
 build:
-	go build -o bin/recorder ./cmd/recorder
+	go build -tags kustomize_disable_go_plugin_support -o bin/recorder ./cmd/recorder
 
 dist:
 	.ci/install-servers tools

@@ -6,8 +6,10 @@ import "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 type Definition struct {
 	File string
 	Line int
-	// CRD is defaulted, and in the form that the server validates.
+	// CRD is defaulted, and in the form that the server validates, but has no schemas.
 	CRD *apiextensions.CustomResourceDefinition
+	// Whole decodes it anew with its schemas, which then take many times the memory of their text.
+	Whole func() *apiextensions.CustomResourceDefinition
 	// Legacy is set for one written as apiextensions.k8s.io/v1beta1.
 	Legacy bool
 	// SetsUnknownFields and SetsConversion say whether the file itself has spec.preserveUnknownFields

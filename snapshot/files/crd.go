@@ -2,14 +2,18 @@ package files
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"recorder/snapshot"
 )
@@ -33,13 +37,11 @@ func (d *Document) IsPatch() bool {
 
 // CRD defaults, checks and converts a CustomResourceDefinition. Its error is a Problem.
 func (d *Document) CRD() (*CRD, error) {
-	internal, fault := d.internalCRD()
-	if fault != nil {
-		return nil, d.invalid(fault)
-	}
-	// Only a server's own copy knows what etcd holds. Generators leave a stale status, and defaulting invents one.
-	if internal.UID == "" {
-		internal.Status = apiextensions.CustomResourceDefinitionStatus{}
+	sent, _ := json.Marshal(d.Object()) // what it cannot write, it cannot decode either
+	version := d.APIVersion.Version
+	internal, err := internalCRD(version, sent)
+	if err != nil {
+		return nil, d.invalid(d.faultOfCRD())
 	}
 	if fault := validateOutline(internal); fault != nil {
 		return nil, d.invalid(fault)
@@ -55,10 +57,14 @@ func (d *Document) CRD() (*CRD, error) {
 	}
 	spec := child(d.root, "spec")
 	return &CRD{Place: d.Place, Resource: resource, Schemas: schemas, Definition: snapshot.Definition{
-		File:              d.File,
-		Line:              d.Line,
-		CRD:               internal,
-		Legacy:            d.APIVersion.Version != "v1",
+		File: d.File,
+		Line: d.Line,
+		CRD:  withoutSchemas(internal),
+		Whole: func() *apiextensions.CustomResourceDefinition {
+			whole, _ := internalCRD(version, sent) // as above
+			return whole
+		},
+		Legacy:            version != "v1",
 		SetsUnknownFields: child(spec, "preserveUnknownFields") != nil,
 		SetsConversion:    child(spec, "conversion") != nil,
 	}}, nil
@@ -70,38 +76,62 @@ func (d *Document) installedCRD() (*CRD, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fault := validateSchemas(crd.Definition.CRD); fault != nil {
+	if fault := validateSchemas(crd.Definition.Whole()); fault != nil {
 		return nil, d.invalid(fault)
 	}
 	return crd, nil
 }
 
 // internalCRD takes the server's own road, which also puts defaults, enums and examples in their one spelling.
-func (d *Document) internalCRD() (*apiextensions.CustomResourceDefinition, *fieldError) {
+func internalCRD(version string, sent []byte) (*apiextensions.CustomResourceDefinition, error) {
 	var internal apiextensions.CustomResourceDefinition
 	var err error
+	switch version {
+	case "v1":
+		var crd v1.CustomResourceDefinition
+		if err := kjson.Unmarshal(sent, &crd); err != nil {
+			return nil, err
+		}
+		v1.SetObjectDefaults_CustomResourceDefinition(&crd)
+		err = v1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
+	case "v1beta1":
+		var crd v1beta1.CustomResourceDefinition
+		if err := kjson.Unmarshal(sent, &crd); err != nil {
+			return nil, err
+		}
+		v1beta1.SetObjectDefaults_CustomResourceDefinition(&crd)
+		err = v1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
+	default:
+		err = errors.ErrUnsupported
+	}
+	// Only a server's own copy knows what etcd holds. Generators leave a stale status, and defaulting invents one.
+	if internal.UID == "" {
+		internal.Status = apiextensions.CustomResourceDefinitionStatus{}
+	}
+	return &internal, err
+}
+
+// faultOfCRD says why internalCRD failed, whose own error may quote a value.
+func (d *Document) faultOfCRD() *fieldError {
+	var fault *fieldError
 	switch d.APIVersion.Version {
 	case "v1":
-		crd, fault := decode[v1.CustomResourceDefinition](d)
-		if fault != nil {
-			return nil, fault
-		}
-		v1.SetObjectDefaults_CustomResourceDefinition(crd)
-		err = v1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil)
+		_, fault = decode[v1.CustomResourceDefinition](d)
 	case "v1beta1":
-		crd, fault := decode[v1beta1.CustomResourceDefinition](d)
-		if fault != nil {
-			return nil, fault
-		}
-		v1beta1.SetObjectDefaults_CustomResourceDefinition(crd)
-		err = v1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil)
+		_, fault = decode[v1beta1.CustomResourceDefinition](d)
 	default:
-		return nil, &fieldError{path: "apiVersion", detail: "must be apiextensions.k8s.io/v1 or v1beta1"}
+		fault = &fieldError{path: "apiVersion", detail: "must be apiextensions.k8s.io/v1 or v1beta1"}
 	}
-	if err != nil {
-		return nil, &fieldError{path: "spec", detail: "holds a default, enum or example that is not valid JSON"}
+	return cmp.Or(fault, &fieldError{path: "spec", detail: "holds a default, enum or example that is not valid JSON"})
+}
+
+func withoutSchemas(crd *apiextensions.CustomResourceDefinition) *apiextensions.CustomResourceDefinition {
+	outline := *crd
+	outline.Spec.Validation, outline.Spec.Versions = nil, slices.Clone(crd.Spec.Versions)
+	for i := range outline.Spec.Versions {
+		outline.Spec.Versions[i].Schema = nil
 	}
-	return &internal, nil
+	return &outline
 }
 
 func (d *Document) invalid(fault *fieldError) Problem {

@@ -92,6 +92,7 @@ var effectiveVersion = sync.OnceValue(func() basecompatibility.MutableEffectiveV
 })
 
 func (in Install) faults(ctx context.Context, release snapshot.Minor) []Fault {
+	in.CRD = in.Whole()
 	faults := slices.Concat(in.leftoverWebhook(), unknownFields(&in.CRD.Spec, release))
 	next := asRead(in.merged(), release)
 	for _, err := range validate(ctx, next, in.predecessor(next, release)) {
