@@ -56,8 +56,9 @@ const (
 
 // pieces splits the text of the part.
 func (p *Part) pieces(text []byte) iter.Seq[piece] {
+	pieces := split(p.File, text)
 	return func(yield func(piece) bool) {
-		for each := range split(p.File, text) {
+		for each := range pieces {
 			each.part = p
 			if p.ChartFile != "" {
 				each.chartFile = p.ChartFile

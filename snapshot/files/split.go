@@ -26,23 +26,45 @@ type piece struct {
 // span is a range of bytes in a piece.
 type span struct{ start, end int }
 
-// split cuts a file into documents, and large lists into their items.
+// split cuts a file into documents, and large lists into their items. The sequence can be used once.
 func split(file string, text []byte) iter.Seq[piece] {
+	chunks := chunksOf(piece{Place: Place{file, 1}, text: text})
 	return func(yield func(piece) bool) {
-		whole := piece{Place: Place{file, 1}, text: text}
 		var chartFile snapshot.ChartFile
-		for document := range whole.cut(yamlDocuments(text)) {
-			// Files joined with cat keep their marks.
-			document.text = bytes.TrimPrefix(document.text, []byte(byteOrderMark))
-			chartFile = chartFileOf(document.text, chartFile)
-			document.chartFile = chartFile
-			for value := range document.cut(jsonValues(document.text)) {
-				if !value.splitList(yield) {
-					return
+		for i, chunk := range chunks {
+			chunks[i] = piece{}
+			for document := range chunk.cut(yamlDocuments(chunk.text)) {
+				// Files joined with cat keep their marks.
+				document.text = bytes.TrimPrefix(document.text, []byte(byteOrderMark))
+				chartFile = chartFileOf(document.text, chartFile)
+				document.chartFile = chartFile
+				for value := range document.cut(jsonValues(document.text)) {
+					if !value.splitList(yield) {
+						return
+					}
 				}
 			}
 		}
 	}
+}
+
+// chunksOf copies a large file into runs of whole documents, so that the memory of each is freed once it is read.
+func chunksOf(whole piece) []piece {
+	const chunkBytes = 4 << 20
+	var chunks []piece
+	for len(whole.text) > chunkBytes {
+		end := bytes.Index(whole.text[chunkBytes:], []byte("\n---\n"))
+		if end < 0 {
+			break
+		}
+		text := whole.text[:chunkBytes+end+1]
+		chunks = append(chunks, piece{Place: whole.Place, text: bytes.Clone(text)})
+		whole.Line, whole.text = whole.Line+bytes.Count(text, []byte("\n")), whole.text[len(text):]
+	}
+	if len(chunks) > 0 {
+		whole.text = bytes.Clone(whole.text)
+	}
+	return append(chunks, whole)
 }
 
 // cut yields the spans, which are in order, as pieces that know their lines.

@@ -134,3 +134,10 @@ func TestFileOfTooManyObjectsIsReadUpToTheLimit(t *testing.T) {
 		t.Errorf("got %d manifests and %v", len(got.Manifests), got.Problems)
 	}
 }
+
+func TestLinesHoldThroughALargeFile(t *testing.T) {
+	got := readText(t, strings.Repeat(cronJob+"  filler: "+strings.Repeat("x", 1<<20)+"\n---\n", 10)).Manifests
+	if len(got) != 10 || got[9].Line != 1+9*14 {
+		t.Errorf("got %v", got)
+	}
+}

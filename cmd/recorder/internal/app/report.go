@@ -27,6 +27,7 @@ func (h History) Check(ctx context.Context, q Question) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	l.material.Manifests.Once = true
 	l.Cluster, l.Evidence.Window.To = h.Name, h.Now().UTC()
 	for _, record := range l.Evidence.Scan.Records {
 		l.Coverage = append(l.Coverage, record.Coverage)

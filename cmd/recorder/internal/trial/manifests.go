@@ -22,6 +22,9 @@ import (
 // Manifests holds the custom resources of files until their schemas are known, which may take the cluster.
 // Its zero value is empty.
 type Manifests struct {
+	// Once is set if there is only one trial, which then frees each body as it goes.
+	Once bool
+
 	mutex   sync.Mutex
 	waiting []waitingManifest
 	groups  map[string]bool
@@ -90,7 +93,10 @@ func (m *Manifests) judge(
 	)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	versions := map[snapshot.Type]func() (*server.Version, error){}
-	for _, manifest := range m.waiting {
+	for i, manifest := range m.waiting {
+		if m.Once {
+			m.waiting[i] = waitingManifest{}
+		}
 		resource := definers[manifest.Type]
 		if resource == nil || ctx.Err() != nil {
 			continue
