@@ -13,7 +13,7 @@ const ManifestInvalid Rule = "manifest-invalid"
 var manifestInvalidRule = rule{ManifestInvalid, "A manifest does not pass the validation of its CRD", findManifestInvalid}
 
 func findManifestInvalid(x *index) result {
-	var found result
+	found := result{findings: make([]Finding, 0, len(x.Trial.Manifests))}
 	var unjudged []string
 	seen := map[string]int{}
 	for _, manifest := range x.Trial.Manifests {

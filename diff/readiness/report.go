@@ -90,7 +90,7 @@ func newReport(x *index, found result) Report {
 	// Waivers come before narrowing, so that one team's report does not call another's waivers unused.
 	unused := policy.waive(findings, x.Evidence.Window.To)
 	blockers := Report{Findings: findings}.Count(Blocker)
-	findings = append(append([]Finding{}, policy.narrow(findings)...), unused...)
+	findings = append(policy.narrow(findings), unused...)
 	policy.markKnown(findings)
 	slices.SortFunc(findings, compareFindings)
 	slices.SortFunc(found.gaps, compareGaps)
