@@ -30,7 +30,8 @@ func findUnknownKind(x *index) result {
 			f.Steps = []Step{x.upgrade.correction(manifest.Type)}
 		case clusterGiven && !lifecycle.HasGroup(gv.Group) && x.upgrade.knowsNothingOf(manifest):
 			f.Severity = Warning
-			f.Message = fmt.Sprintf("The cluster does not serve %s, and no CRD given defines it: these manifests were not judged.", manifest.Kind)
+			f.Message = fmt.Sprintf("The cluster does not serve %s, and no CRD given defines it: these manifests were not judged.",
+				manifest.Kind)
 			f.Steps = []Step{{Do: "Install its CRD before them, and give it among the manifests; or take them out."}}
 		default:
 			continue

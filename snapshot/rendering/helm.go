@@ -153,7 +153,8 @@ func (j *chartJob) unmet(c *chart.Chart, localReported bool) []fault {
 		return chartutil.IsCompatibleRange(c.Metadata.KubeVersion, fmt.Sprintf("v%s.%d", j.Cluster.Release, patch))
 	}
 	if c.IsRoot() && c.Metadata.KubeVersion != "" && !allows(0) && !allows(99) {
-		gaps = append(gaps, fault{Reason: fmt.Sprintf("its kubeVersion rules out %s, so Helm would refuse it; widen that", j.Cluster.Release)})
+		reason := fmt.Sprintf("its kubeVersion rules out %s, so Helm would refuse it; widen that", j.Cluster.Release)
+		gaps = append(gaps, fault{Reason: reason})
 	}
 	for _, wanted := range c.Metadata.Dependencies {
 		if !hasDependency(c, wanted.Name) && (!localReported || !strings.HasPrefix(wanted.Repository, "file://")) {

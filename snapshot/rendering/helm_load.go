@@ -69,7 +69,8 @@ func (l *chartLoader) addLocal(c *chart.Chart, folder, relative string) {
 	}
 	at = files.RealPath(at)
 	gap := func(is string) {
-		l.gaps = append(l.gaps, fault{File: filepath.Join(folder, chartFile), Reason: fmt.Sprintf("the dependency %.200s is %s", relative, is)})
+		reason := fmt.Sprintf("the dependency %.200s is %s", relative, is)
+		l.gaps = append(l.gaps, fault{File: filepath.Join(folder, chartFile), Reason: reason})
 	}
 	switch {
 	case !l.within.holds(at):

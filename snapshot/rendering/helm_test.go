@@ -68,7 +68,8 @@ func TestObjectsOfAChartPointAtTheirSources(t *testing.T) {
 			manifests: lines(at+":0 v1 a", shopPod),
 		},
 		"a subchart under two aliases, and one turned off": {
-			files: needs("[{name: db, version: 1.0.0, alias: a}, {name: db, version: 1.0.0, alias: b}, {name: x, condition: x.enabled}]").with(tree{
+			files: needs("[{name: db, version: 1.0.0, alias: a}, {name: db, version: 1.0.0, alias: b}," +
+				" {name: x, condition: x.enabled}]").with(tree{
 				"shop/values.yaml":                  "name: web\nx: {enabled: false}\n",
 				"shop/charts/dir/Chart.yaml":        chartOf("db"),
 				"shop/charts/dir/templates/db.yaml": pod("{{ .Chart.Name }}"),
@@ -99,7 +100,8 @@ func TestBadChartIsNamedAndTheRestIsRead(t *testing.T) {
 		return s
 	}
 	other := func(contents tree, problem string) scene {
-		return scene{files: shop.with(tree{"bad/Chart.yaml": chartOf("bad")}).with(contents), manifests: lines(shopPod), problems: lines(problem)}
+		return scene{files: shop.with(tree{"bad/Chart.yaml": chartOf("bad")}).with(contents), manifests: lines(shopPod),
+			problems: lines(problem)}
 	}
 	needs := func(path string) tree {
 		return tree{"bad/Chart.yaml": chartOf("bad") + "dependencies: [{name: x, repository: 'file://" + path + "'}]\n"}
@@ -115,8 +117,9 @@ func TestBadChartIsNamedAndTheRestIsRead(t *testing.T) {
 			rendering.Limits{Chart: 2 * time.Second}),
 		"a value without end": limited(bad(`{{ $a := "a" }}{{ range until 60 }}{{ $a = print $a $a }}{{ end }}`,
 			": takes more than the limit of 64 MiB"), rendering.Limits{Memory: 64 << 20}),
-		"broken values":        other(tree{"bad/values.yaml": "a: b\nc: hunter2: d\n"}, "bad/values.yaml:2: Helm cannot load"),
-		"a link outside":       other(tree{"bad/a.txt": "->../../a.txt", "../a.txt": "hunter2"}, "bad/a.txt: a link to a file that is outside"),
+		"broken values": other(tree{"bad/values.yaml": "a: b\nc: hunter2: d\n"}, "bad/values.yaml:2: Helm cannot load"),
+		"a link outside": other(tree{"bad/a.txt": "->../../a.txt", "../a.txt": "hunter2"},
+			"bad/a.txt: a link to a file that is outside"),
 		"a dependency outside": other(needs("../../x"), "bad/Chart.yaml: the dependency ../../x is outside"),
 		"a cycle":              other(needs("../bad"), "bad/Chart.yaml: the dependency ../bad is part of a cycle"),
 		"another release": other(tree{"bad/Chart.yaml": chartOf("bad") + "kubeVersion: <1.25.0-0\n"},
@@ -155,7 +158,8 @@ func TestChartTellsCRDsFromTemplatesPackedOrNot(t *testing.T) {
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
 `, plural)
 	}
-	tree{"op/Chart.yaml": chartOf("op"), "op/crds/all.yaml": crd("as") + "---\n" + crd("bs"), "op/templates/c.yaml": crd(`{{ "cs" }}`)}.enter(t)
+	tree{"op/Chart.yaml": chartOf("op"), "op/crds/all.yaml": crd("as") + "---\n" + crd("bs"),
+		"op/templates/c.yaml": crd(`{{ "cs" }}`)}.enter(t)
 	loaded, err := loader.Load("op")
 	if err != nil {
 		t.Fatal(err)

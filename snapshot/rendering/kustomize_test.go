@@ -48,7 +48,8 @@ func TestKustomizationsAreBuiltFromTheirRoots(t *testing.T) {
 		"files that a glob names":       {files: overlay(""), paths: lines("*/*.yaml"), manifests: unbuilt},
 		"an excluded kustomization":     {files: overlay(""), exclude: lines("kustomization.yaml"), manifests: unbuilt},
 		"an excluded base": {
-			files: overlay("- a.yaml\n").with(tree{"prod/a.yaml": pod("a")}), exclude: lines("base"), manifests: lines("prod/a.yaml:1 v1 prod/a"),
+			files: overlay("- a.yaml\n").with(tree{"prod/a.yaml": pod("a")}), exclude: lines("base"),
+			manifests: lines("prod/a.yaml:1 v1 prod/a"),
 		},
 		"overlays that build alike": {
 			files: overlay("").with(tree{"prod2/Kustomization": "namespace: prod\nbases: [../base]\n"}), manifests: built,
@@ -63,21 +64,25 @@ func TestKustomizationsAreBuiltFromTheirRoots(t *testing.T) {
 			manifests: built[:1],
 		},
 		"a component and a generator": {
-			files: overlay("components: [../extra]\nconfigMapGenerator: [{name: c, files: [a=c.yaml], options: {disableNameSuffixHash: true}}]\n").
-				with(tree{"extra/kustomization.yml": "kind: Component\nresources: [p.yaml]\n", "extra/p.yaml": pod("p"), "prod/c.yaml": pod("x")}),
+			files: overlay("components: [../extra]\n" +
+				"configMapGenerator: [{name: c, files: [a=c.yaml], options: {disableNameSuffixHash: true}}]\n").
+				with(tree{"extra/kustomization.yml": "kind: Component\nresources: [p.yaml]\n", "extra/p.yaml": pod("p"),
+					"prod/c.yaml": pod("x")}),
 			manifests: lines(built[0], built[1], "prod/kustomization.yaml:0 v1 prod/c", "extra/p.yaml:1 v1 prod/p"),
 		},
 		"a list, JSON and empty documents": {
 			files: tree{
 				"kustomization.yaml": "namePrefix: x-\nresources: [list.yaml, one.json]\n",
-				"list.yaml":          "---\n# none\n---\napiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n---\n",
-				"one.json":           "{\n\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"b\"}}",
+				"list.yaml": "---\n# none\n---\napiVersion: v1\nkind: List\nitems:\n" +
+					"- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n---\n",
+				"one.json": "{\n\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"b\"}}",
 			},
 			manifests: lines("list.yaml:7 v1 x-a", "one.json:2 v1 x-b"),
 		},
 		"files that nothing names": {
 			files: overlay("").with(tree{
-				"prod/old.yaml": oldPatch, "prod/broken.yaml": pod("[a"), "prod/patches/old.yaml": oldPatch, "prod/jobs/job.yaml": pod("job"),
+				"prod/old.yaml": oldPatch, "prod/broken.yaml": pod("[a"), "prod/patches/old.yaml": oldPatch,
+				"prod/jobs/job.yaml": pod("job"),
 			}),
 			manifests: append(lines("prod/jobs/job.yaml:1 v1 job"), built...),
 			unused:    lines("prod/old.yaml:1 extensions/v1beta1 old", "prod/patches/old.yaml:1 extensions/v1beta1 old"),
@@ -118,14 +123,16 @@ func TestBadKustomizationIsNamedAndTheRestIsRead(t *testing.T) {
 			files: overlay("helmCharts:\n- name: redis\n"), manifests: built, problems: lines(at + ":5: redis is a chart"),
 		},
 		"an unknown field": {
-			files: overlay("resorces: []\n"), manifests: unbuilt, problems: lines(at + `: not a valid kustomization (unknown field "resorces")`),
+			files: overlay("resorces: []\n"), manifests: unbuilt,
+			problems: lines(at + `: not a valid kustomization (unknown field "resorces")`),
 		},
 		"a patch with no target": {
 			files: overlay("patches: [{path: p.yaml}]\n").with(tree{"prod/p.yaml": pod("other") + "data: hunter2\n"}), manifests: unbuilt,
 			problems: lines(at + ": cannot be built, as a patch matches no object"),
 		},
 		"a bad secret": {
-			files: overlay("secretGenerator: [{name: s, literals: [hunter2]}]\n"), manifests: unbuilt, problems: lines(at + ": cannot be built"),
+			files: overlay("secretGenerator: [{name: s, literals: [hunter2]}]\n"), manifests: unbuilt,
+			problems: lines(at + ": cannot be built"),
 		},
 		"a broken manifest": {
 			files: overlay("- a.yaml\n").with(tree{"prod/a.yaml": pod("[hunter2")}), manifests: unbuilt,
@@ -140,7 +147,8 @@ func TestBuildPastItsLimitEnds(t *testing.T) {
 	for level := 1; level <= 30; level++ {
 		doubling[fmt.Sprintf("%d/kustomization.yaml", level)] = fmt.Sprintf("resources: [../%da, ../%[1]db]\n", level)
 		for _, side := range lines("a", "b") {
-			doubling[fmt.Sprintf("%d%s/kustomization.yaml", level, side)] = fmt.Sprintf("namePrefix: %s\nresources: [../%d]\n", side, level-1)
+			doubling[fmt.Sprintf("%d%s/kustomization.yaml", level, side)] = fmt.Sprintf("namePrefix: %s\nresources: [../%d]\n",
+				side, level-1)
 		}
 	}
 	play(t, map[string]scene{
@@ -178,7 +186,8 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 			problems: lines(at + ":4: " + server.URL + "/a.yaml is remote"),
 		},
 		"a remote base": {
-			files: overlay("- ssh://me:hunter2@" + server.Listener.Addr().String() + "/a/b//c\n"), manifests: built, problems: lines(at + ":4: ssh://127"),
+			files: overlay("- ssh://me:hunter2@" + server.Listener.Addr().String() + "/a/b//c\n"), manifests: built,
+			problems: lines(at + ":4: ssh://127"),
 		},
 		"a remote file in a generator's settings": {
 			files: withSettings(object("builtin", "ConfigMapGenerator", "g") + "files: ['a=" + server.URL + "/a']\n"), manifests: unbuilt,
@@ -195,7 +204,8 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 		"a chart's schema and dependency": {
 			files: shop.with(tree{
 				"shop/values.schema.json": `{"$ref": "` + server.URL + `/schema.json"}`,
-				"shop/Chart.yaml":         chartOf("shop") + "dependencies: [{name: db, version: 1.0.0, repository: '" + server.URL + "'}]\n",
+				"shop/Chart.yaml": chartOf("shop") +
+					"dependencies: [{name: db, version: 1.0.0, repository: '" + server.URL + "'}]\n",
 			}),
 			manifests: lines(shopPod), problems: lines("shop/Chart.yaml: the dependency db is not in charts/"),
 		},
@@ -206,7 +216,8 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 }
 
 func TestBuiltObjectHasItsOwnBodyAndTheLinesOfItsSource(t *testing.T) {
-	const source = "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: &shared {a: b}\nspec:\n  copy: *shared\n  text: |2\n     x\n"
+	const source = "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: &shared {a: b}\n" +
+		"spec:\n  copy: *shared\n  text: |2\n     x\n"
 	tree{"kustomization.yaml": "namespace: prod\nresources: [a.yaml]\n", "a.yaml": source}.enter(t)
 	want := map[string]any{
 		"apiVersion": "v1", "kind": "Pod",

@@ -103,7 +103,8 @@ func (r *run) all(ctx context.Context, charts chartSet, graph *graph, done map[s
 		return err
 	}
 	total := r.Limits.orUsual().Total
-	ctx, cancel := context.WithTimeoutCause(ctx, total, fmt.Errorf("not rendered within the limit of %s for all; give fewer folders", total))
+	tooLate := fmt.Errorf("not rendered within the limit of %s for all; give fewer folders", total)
+	ctx, cancel := context.WithTimeoutCause(ctx, total, tooLate)
 	defer cancel()
 	r.workers = make(chan *worker, min(runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(r.workers) {

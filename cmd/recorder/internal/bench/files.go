@@ -18,9 +18,11 @@ func (b *bench) files(ctx context.Context) error {
 		return err
 	}
 	check := func(format string) job {
-		return b.recorderJob("h.db", "check", "--target", "1.25", tree, "-o", format).named(fmt.Sprintf("`check -o %s` on %d manifests", format, count))
+		return b.recorderJob("h.db", "check", "--target", "1.25", tree, "-o", format).
+			named(fmt.Sprintf("`check -o %s` on %d manifests", format, count))
 	}
-	pluto := job{name: "`pluto detect-files`", argv: []string{b.pluto, "detect-files", "-d", tree, "-t", "k8s=v1.25.0"}, exits: []int{2, 3, 4}}
+	pluto := job{name: "`pluto detect-files`", argv: []string{b.pluto, "detect-files", "-d", tree, "-t", "k8s=v1.25.0"},
+		exits: []int{2, 3, 4}}
 	if err := b.compare(ctx, check("table"), pluto); err != nil {
 		return err
 	}

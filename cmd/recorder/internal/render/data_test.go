@@ -17,7 +17,8 @@ import (
 // FuzzData holds both formats to the standard encoder. Its YAML parser has the most words that are no strings.
 func FuzzData(f *testing.F) {
 	for _, text := range []string{
-		"", "word", "a.b/c-d_1", "No", "null", "~", "1e3", "2027-01-02", "- a", "a: b", "a #b", `a": "b`, `ends in \`, "a,", "{", "]", " a ",
+		"", "word", "a.b/c-d_1", "No", "null", "~", "1e3", "2027-01-02", "- a", "a: b", "a #b", `a": "b`, `ends in \`, "a,", "{",
+		"]", " a ",
 		"a\nb", "\x1b\x7f", "\u0085\u2028\u202e", "\ufeff", "運用 🚀", "\xff", "<&>", strings.Repeat("long ", 500),
 	} {
 		f.Add(text)
@@ -32,9 +33,10 @@ func FuzzData(f *testing.F) {
 		Empties  []struct{} `json:"empties,omitempty"`
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		document := node{Text: text, Texts: []string{text, text}, Grid: [][]string{{text, text}, {}, {text}}, Empties: make([]struct{}, 2), Children: []node{
-			{Number: -1, Children: []node{{Text: text, Texts: []string{}}}}, {Text: text},
-		}}
+		document := node{Text: text, Texts: []string{text, text}, Grid: [][]string{{text, text}, {}, {text}},
+			Empties: make([]struct{}, 2), Children: []node{
+				{Number: -1, Children: []node{{Text: text, Texts: []string{}}}}, {Text: text},
+			}}
 		var want node
 		standard, err := json.Marshal(document)
 		if err != nil || json.Unmarshal(standard, &want) != nil {
@@ -47,7 +49,8 @@ func FuzzData(f *testing.F) {
 			}
 			data := out.Bytes()
 			if format == YAML {
-				if data, err = yaml.YAMLToJSONStrict(data); err != nil {
+				data, err = yaml.YAMLToJSONStrict(data)
+				if err != nil {
 					t.Fatalf("%v in\n%s", err, &out)
 				}
 			}

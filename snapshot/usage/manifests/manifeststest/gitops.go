@@ -34,7 +34,8 @@ func WriteGitOps(dir string, seed uint64, overlays, charts int) error {
 				return err
 			}
 		}
-		patch := fmt.Sprintf("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s, namespace: shop}\nspec: {replicas: %d}\n", name, i)
+		patch := fmt.Sprintf("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s, namespace: shop}\nspec: {replicas: %d}\n",
+			name, i)
 		contents := map[string]string{"kustomization.yaml": fmt.Sprintf(overlay, name, stage), "replicas.yaml": patch}
 		if err := writeAll(filepath.Join(dir, "apps", name, "overlays", stage), contents); err != nil {
 			return err
