@@ -13,7 +13,17 @@ import (
 //
 // The tally is for reading: most of its days are sealed, and know only their counts.
 func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot.Tally, error) {
-	tally, err := r.merged(r.segmentsSince(since), segments.Selection{Since: since, Keep: keep})
+	return r.calls(segments.Selection{Since: since, Keep: keep}, time.Time{})
+}
+
+// CondensedCalls is Calls for a long window, in a fraction of the memory. In the months that end before
+// dailyFrom, the days of calls on a built-in GA version come as one. Nothing can be merged into the result.
+func (r *Reader) CondensedCalls(since, dailyFrom time.Time) (*snapshot.Tally, error) {
+	return r.calls(segments.Selection{Since: since}, dailyFrom)
+}
+
+func (r *Reader) calls(want segments.Selection, dailyFrom time.Time) (*snapshot.Tally, error) {
+	tally, err := r.condensed(r.segmentsSince(want.Since), want, dailyFrom)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +39,15 @@ func (r *Reader) auditCoverage() snapshot.AuditCoverage {
 	return r.head.Audit.Since(time.Time{})
 }
 
+// daysExpected bounds the days that a row is given memory for at once. Few builds call for a whole year.
+const daysExpected = 62
+
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
 func (r *Reader) merged(list []segment, want segments.Selection) (*snapshot.Tally, error) {
+	return r.condensed(list, want, time.Time{})
+}
+
+func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom time.Time) (*snapshot.Tally, error) {
 	list = slices.Concat(runs(list)...)
 	ahead := 0
 	for _, s := range list {
@@ -41,15 +58,20 @@ func (r *Reader) merged(list []segment, want segments.Selection) (*snapshot.Tall
 	tally, shared := &snapshot.Tally{}, &snapshot.Tally{}
 	for _, s := range list {
 		into, wanted, days := tally, want, max(1, s.daysSince(want.Since))
-		if !s.Sealed && slices.ContainsFunc(list, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) }) {
+		alone := !slices.ContainsFunc(list, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) })
+		if !s.Sealed && !alone {
 			into, wanted.IDs = shared, true
 		}
+		summable := s.Sealed && alone && s.Last < snapshot.DayNumber(dailyFrom)
 		err := r.get(s.key(), func(payload []byte) error {
 			return s.Decode(payload, wanted, func(row *snapshot.Calls) {
+				if summable && !timingMatters(row) {
+					row.Days = append(row.Days[:0], row.Total(time.Time{}).AsDay())
+				}
 				calls := into.Of(row.Build, row.API)
 				if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
-					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
-					calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
+					// Growing by steps would cost more than decoding, so expect it to go on calling as often for a while.
+					calls.Days = slices.Grow(calls.Days, len(row.Days)*min(ahead, daysExpected)/days)
 				}
 				extend(calls, row)
 			})

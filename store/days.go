@@ -44,11 +44,16 @@ func partAt(parts []snapshot.Calls, t time.Time) *snapshot.Calls {
 	return &parts[i]
 }
 
-// keptDays returns a row's days, without their slots unless something is judged by them: whether
+// timingMatters reports whether something is judged by when exactly the calls were made: whether
 // a caller has left a version that can go, and whether a log holds recorder's own scan.
-func keptDays(row *snapshot.Calls) []snapshot.Day {
+func timingMatters(row *snapshot.Calls) bool {
 	lasting := !row.Deprecated && snapshot.IsGA(row.API.Version) && lifecycle.HasGroup(row.API.Group)
-	if !lasting || row.Build.Client().Agent == snapshot.OwnAgent {
+	return !lasting || row.Build.Client().Agent == snapshot.OwnAgent
+}
+
+// keptDays returns a row's days, without their slots unless their timing matters.
+func keptDays(row *snapshot.Calls) []snapshot.Day {
+	if timingMatters(row) {
 		return row.Days
 	}
 	days := slices.Clone(row.Days)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"recorder/snapshot"
+	"recorder/snapshot/lifecycle"
 	"recorder/store"
 	"recorder/store/storetest"
 )
@@ -53,4 +54,22 @@ func wantTotals(t *testing.T, path string, starts ...time.Time) {
 		}
 		return nil
 	}))
+}
+
+func TestCondensedCallsKeepEveryTotalAndTheDaysThatMatter(t *testing.T) {
+	path, dailyFrom := newPath(t), epoch.AddDate(0, 0, -20)
+	must(t, storetest.Simulate(path, storetest.Options{Now: epoch, Days: 70, CRDs: 10, Clients: 20, Objects: 40, SchemaFields: 5}))
+	whole, summed := callsOf(path, time.Time{}), 0
+	condensed := got(view(path, func(r *store.Reader) (*snapshot.Tally, error) { return r.CondensedCalls(time.Time{}, dailyFrom) }))
+	same(t, "rows", whole.Len(), condensed.Len())
+	for _, row := range condensed.Rows() {
+		want := whole.Of(row.Build, row.API)
+		same(t, "total", want.Total(time.Time{}), row.Total(time.Time{}))
+		same(t, "recent total", want.Total(dailyFrom), row.Total(dailyFrom))
+		if len(row.Days) < len(want.Days) {
+			summed++
+			same(t, row.API.String()+" is built in and GA", true, snapshot.IsGA(row.API.Version) && lifecycle.HasGroup(row.API.Group))
+		}
+	}
+	same(t, "some rows were summed", true, summed > 0)
 }

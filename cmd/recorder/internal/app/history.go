@@ -109,9 +109,14 @@ func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
 	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.BriefRecords}
 }
 
-// byDay is all of it, which a verdict needs: a sum cannot tell whether the last call was a read or a write.
-func (p *past) byDay() depth {
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Records}
+// forVerdict is all the evidence, with calls by day. Only old calls on versions that cannot go come by month,
+// unless logs will be merged into them or a page will chart them.
+func (p *past) forVerdict(sources Sources) depth {
+	if len(sources.AuditLogs) > 0 || sources.wholeTimeline {
+		return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Records}
+	}
+	dailyFrom := p.now.Add(-max(p.window, DefaultWindow))
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.CondensedCalls(since, dailyFrom) }, p.Records}
 }
 
 // evidence copies out what is known of use since a time.

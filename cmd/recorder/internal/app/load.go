@@ -112,7 +112,7 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	if err != nil {
 		return err
 	}
-	evidence, err := p.evidence(start, p.byDay())
+	evidence, err := p.evidence(start, p.forVerdict(sources))
 	if err != nil {
 		return err
 	}
