@@ -40,7 +40,8 @@ type Sources struct {
 // loaded is all that a verdict rests on, in memory. Judging it reads nothing more.
 type loaded struct {
 	readiness.Input
-	cluster snapshot.Cluster
+	cluster  snapshot.Cluster
+	baseline baseline
 	// schemas is Input.Schemas, which each step of loading adds to.
 	schemas snapshot.Schemas
 	// material is what the target is tried on.
@@ -74,7 +75,9 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 	}
 	reading := l.addCounts(ctx, q, sources.Prometheus)
 	l.material.Live = sources.Live
-	l.Cluster = h.nameOf(l.cluster)
+	if err := l.nameCluster(h); err != nil {
+		return nil, err
+	}
 	l.Evidence.AboutToday = l.Target.Current && len(l.Target.CRDs) == 0 && l.Target.Like == nil
 	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
 	l.Coverage = append(usage.Cover(&l.Evidence, options), reading...)

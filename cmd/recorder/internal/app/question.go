@@ -63,12 +63,8 @@ func (h History) loadQuestion(ctx context.Context, q Question) (*loaded, error) 
 	if err := l.addVia(ctx, q); err != nil {
 		return nil, err
 	}
-	if q.Baseline != "" {
-		baseline, err := ReadReport(q.Baseline)
-		if err != nil {
-			return nil, err
-		}
-		l.Policy.Baseline = baseline.Findings
+	if err := l.addBaseline(h, q.Baseline); err != nil {
+		return nil, err
 	}
 	if len(q.Manifests) > 0 {
 		if err := l.addManifests(ctx, q, h.Now().UTC()); err != nil {
