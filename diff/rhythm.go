@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"iter"
+	"slices"
 	"time"
 
 	"recorder/snapshot"
@@ -29,15 +31,18 @@ type Rhythm struct {
 	repeats      bool
 }
 
-// RhythmOf takes the periods in which something called, and those in which a call would have been seen.
+// RhythmOf takes the periods in which something called, in order, and those in which a call would have been seen.
 // Calls are timed to within the resolution, so a period may hide a gap of twice that.
 //
 // A hole in the watched time lengthens a gap and adds nothing to the silence, so watching less never makes a caller late.
-func RhythmOf(active, watched snapshot.Periods, resolution time.Duration) Rhythm {
-	r := Rhythm{Period: active.Span()}
+func RhythmOf(active iter.Seq[snapshot.Period], watched snapshot.Periods, resolution time.Duration) Rhythm {
+	var r Rhythm
 	var longest time.Duration
-	for _, gap := range active.Gaps() {
-		longest = max(longest, gap.Duration())
+	for period := range active {
+		if !r.IsZero() {
+			longest = max(longest, period.From.Sub(r.To))
+		}
+		r.Period = r.Join(period)
 	}
 	if r.Duration() >= oneGo {
 		r.LongestGap = min(longest+2*resolution, r.Duration())
@@ -63,20 +68,42 @@ func (r Rhythm) Late() bool { return r.Silence >= r.Patience() && r.longestWatch
 // Overdue reports whether a caller with a known rhythm has stopped.
 func (r Rhythm) Overdue() bool { return r.Known() && r.Late() }
 
-// Active returns the periods in which builds called at or after a time, to within snapshot.SlotLength.
+// Active yields the periods in which builds called at or after a time, to within snapshot.SlotLength.
 // Of a day that is not timed, only the first and the last call are known.
-func Active(builds []snapshot.BuildCalls, since time.Time) snapshot.Periods {
-	var all []snapshot.Period
+//
+// A year of busy days has many periods, so only those of one day are held at once.
+func Active(builds []snapshot.BuildCalls, since time.Time) iter.Seq[snapshot.Period] {
+	days := daysSince(builds, since)
+	return func(yield func(snapshot.Period) bool) {
+		var periods snapshot.Periods
+		for i, day := range days {
+			if day.Timed() {
+				periods = day.AppendActive(periods)
+			} else {
+				periods = append(periods, snapshot.Period{From: day.From, To: day.From}, snapshot.Period{From: day.To, To: day.To})
+			}
+			if i+1 < len(days) && snapshot.DayNumber(days[i+1].From) == snapshot.DayNumber(day.From) {
+				continue // another build called on the same day
+			}
+			for _, period := range periods.Joined(0) {
+				if !yield(period) {
+					return
+				}
+			}
+			periods = periods[:0]
+		}
+	}
+}
+
+func daysSince(builds []snapshot.BuildCalls, since time.Time) []*snapshot.Day {
+	var days []*snapshot.Day
 	for _, calls := range builds {
 		for i := range calls.Days {
-			switch day := &calls.Days[i]; {
-			case day.To.Before(since):
-			case day.Timed():
-				all = append(all, day.Active()...)
-			default:
-				all = append(all, snapshot.Period{From: day.From, To: day.From}, snapshot.Period{From: day.To, To: day.To})
+			if !calls.Days[i].To.Before(since) {
+				days = append(days, &calls.Days[i])
 			}
 		}
 	}
-	return snapshot.Periods(nil).With(0, all...)
+	slices.SortFunc(days, func(a, b *snapshot.Day) int { return a.From.Compare(b.From) })
+	return days
 }

@@ -54,9 +54,17 @@ type Periods []Period
 
 // With returns the periods and the given ones, joining those at most slack apart.
 func (ps Periods) With(slack time.Duration, more ...Period) Periods {
-	all := slices.DeleteFunc(slices.Concat(ps, more), Period.IsZero)
+	return slices.Concat(ps, more).Joined(slack)
+}
+
+// Joined puts any periods in order and joins those at most slack apart, in place.
+func (ps Periods) Joined(slack time.Duration) Periods {
+	all := slices.DeleteFunc(ps, Period.IsZero)
+	if len(all) == 0 {
+		return nil
+	}
 	slices.SortFunc(all, func(a, b Period) int { return a.From.Compare(b.From) })
-	var joined Periods
+	joined := all[:0]
 	for _, period := range all {
 		if last := len(joined) - 1; last >= 0 && !period.From.After(joined[last].To.Add(slack)) {
 			joined[last] = joined[last].Join(period)

@@ -27,10 +27,9 @@ func (s *Slots) Mark(t time.Time) {
 }
 
 // Has reports whether the slot that holds a time of day is set.
-func (s *Slots) Has(t time.Time) bool {
-	slot := slotOf(t)
-	return s[slot/8]&(1<<(slot%8)) != 0
-}
+func (s *Slots) Has(t time.Time) bool { return s.has(slotOf(t)) }
+
+func (s *Slots) has(slot int) bool { return s[slot/8]&(1<<(slot%8)) != 0 }
 
 // Bytes returns the bits, or nothing if none is set.
 func (s *Slots) Bytes() []byte {
@@ -65,20 +64,24 @@ func (d *Day) Timed() bool { return d.Slots.Has(d.From) && d.Slots.Has(d.To) }
 
 // Active returns the runs of slots that have a call, cut to the day's first and last call.
 // It returns nil for a day that is not Timed.
-func (d *Day) Active() Periods {
+func (d *Day) Active() Periods { return d.AppendActive(nil) }
+
+// AppendActive appends what Active returns.
+func (d *Day) AppendActive(runs Periods) Periods {
 	if !d.Timed() {
-		return nil
+		return runs
 	}
-	var runs Periods
-	for start := d.From.Truncate(SlotLength); !start.After(d.To); start = start.Add(SlotLength) {
-		if !d.Slots.Has(start) {
-			continue
+	midnight, first := Midnight(DayNumber(d.From)), len(runs)
+	for slot, last := slotOf(d.From), slotOf(d.To); slot <= last; slot++ {
+		start := slot
+		for slot <= last && d.Slots.has(slot) {
+			slot++
 		}
-		if len(runs) == 0 || !runs[len(runs)-1].To.Equal(start) {
-			runs = append(runs, Period{From: start})
+		if slot > start {
+			from, to := time.Duration(start)*SlotLength, time.Duration(slot)*SlotLength
+			runs = append(runs, Period{From: midnight.Add(from), To: midnight.Add(to)})
 		}
-		runs[len(runs)-1].To = start.Add(SlotLength)
 	}
-	runs[0].From, runs[len(runs)-1].To = d.From, d.To
+	runs[first].From, runs[len(runs)-1].To = d.From, d.To
 	return runs
 }

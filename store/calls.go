@@ -39,9 +39,6 @@ func (r *Reader) auditCoverage() snapshot.AuditCoverage {
 	return r.head.Audit.Since(time.Time{})
 }
 
-// daysExpected bounds the days that a row is given memory for at once. Few builds call for a whole year.
-const daysExpected = 62
-
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
 func (r *Reader) merged(list []segment, want segments.Selection) (*snapshot.Tally, error) {
 	return r.condensed(list, want, time.Time{})
@@ -70,8 +67,8 @@ func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom ti
 				}
 				calls := into.Of(row.Build, row.API)
 				if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
-					// Growing by steps would cost more than decoding, so expect it to go on calling as often for a while.
-					calls.Days = slices.Grow(calls.Days, len(row.Days)*min(ahead, daysExpected)/days)
+					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
+					calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
 				}
 				extend(calls, row)
 			})

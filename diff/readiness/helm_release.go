@@ -48,7 +48,7 @@ func releaseFinding(x *index, release snapshot.HelmRelease, api snapshot.API, ma
 			detail += " as a hook: " + strings.Join(manifest.Hooks, ", ")
 		}
 		f.Evidence = append(f.Evidence, Fact{snapshot.SourceHelm, detail, release.Time})
-		f.labels = append(f.labels, manifest.Labels)
+		f.labels, f.reach = append(f.labels, manifest.Labels), append(f.reach, manifest.Namespace)
 		for _, namespace := range []string{cmp.Or(manifest.Namespace, release.Namespace), ""} {
 			f.Evidence = append(f.Evidence, x.calls.on(api, snapshot.ObjectName{Namespace: namespace, Name: manifest.Name})...)
 		}

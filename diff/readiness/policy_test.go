@@ -42,6 +42,13 @@ func TestPolicy(t *testing.T) {
 			w.call("ci here/1", snapshot.List, oldJobs, day).List("shop", snapshot.List, ago(day))
 			w.call("ci there/1", snapshot.List, oldJobs, day).List("other", snapshot.List, ago(day))
 		}, "blocker client-calls here", nil},
+		{"and releases elsewhere that deploy into it", func(w *world) {
+			w.Policy.Namespaces = []string{"other"}
+			elsewhere := manifest("batch/v1beta1", "CronJob", "a")
+			elsewhere.Namespace = "other"
+			w.release(elsewhere)
+			w.Evidence.Scan.Releases[0].Name = "web"
+		}, "blocker helm-release web", nil},
 		{"calls of unknown origin may be anyone's, anywhere", func(w *world) {
 			w.Policy.Namespaces, w.Policy.Owners = []string{"shop"}, []string{"retail"}
 			w.Evidence.Scan.Requested = []snapshot.API{api(oldJobs)}

@@ -126,7 +126,11 @@ func allNamespaces(x *index) []string {
 		names = append(names, x.manifests[i].Namespace)
 	}
 	for i := range x.Evidence.Scan.Releases {
-		names = append(names, x.Evidence.Scan.Releases[i].Namespace)
+		release := &x.Evidence.Scan.Releases[i]
+		names = append(names, release.Namespace)
+		for j := range release.Manifests {
+			names = append(names, release.Manifests[j].Namespace)
+		}
 	}
 	for _, calls := range x.Evidence.Calls() {
 		// A scan asks for the namespace that it was given, right or wrong.

@@ -17,7 +17,7 @@ func (u *unnamedCalls) dropMoved(x *index, counted map[snapshot.API][]*snapshot.
 		}
 	}
 	watched := x.Evidence.Counts.Coverage.Watched().Within(x.Evidence.Window)
-	rhythm := diff.RhythmOf(u.live.active(), watched, snapshot.SlotLength)
+	rhythm := diff.RhythmOf(slices.Values(u.live.active()), watched, snapshot.SlotLength)
 	if rhythm.Known() {
 		u.wait = max(rhythm.Patience()-rhythm.Silence, 0)
 	}
@@ -52,7 +52,7 @@ func (days countedDays) scheduledWait(watched snapshot.Periods) (wait time.Durat
 		if len(gaps) < 2 || slices.Min(gaps) < shortest || slices.Max(gaps) > slices.Min(gaps)+2*tolerance {
 			continue
 		}
-		if rhythm := diff.RhythmOf(active, watched, snapshot.SlotLength); !rhythm.Late() {
+		if rhythm := diff.RhythmOf(slices.Values(active), watched, snapshot.SlotLength); !rhythm.Late() {
 			wait = max(wait, rhythm.Patience()-rhythm.Silence, snapshot.SlotLength)
 		}
 	}
