@@ -156,6 +156,15 @@ func newChartUpgrade(release *snapshot.HelmRelease, manifests []snapshot.Manifes
 	return upgrade
 }
 
+// shipped are the CRDs of the release's chart today, in its templates or in crds/.
+func (u chartUpgrade) shipped() map[snapshot.ResourceID]bool {
+	shipped := maps.Clone(u.held)
+	for _, name := range u.release.CRDsFolder {
+		shipped[snapshot.ParseResourceID(name)] = true
+	}
+	return shipped
+}
+
 // drops reports whether the CRD leaves the release, and so is deleted unless it is marked to be kept.
 func (u chartUpgrade) drops(id snapshot.ResourceID) bool { return u.held[id] && !u.templated[id] }
 

@@ -1,7 +1,6 @@
 package readiness
 
 import (
-	"maps"
 	"slices"
 
 	"recorder/snapshot"
@@ -16,11 +15,7 @@ var objectsLeftBehindRule = rule{ObjectsLeftBehind, "Objects stay of a kind that
 func findObjectsLeftBehind(x *index) result {
 	var findings []Finding
 	for _, upgrade := range x.releases.all {
-		shipped := maps.Clone(upgrade.held)
-		for _, name := range upgrade.release.CRDsFolder {
-			shipped[snapshot.ParseResourceID(name)] = true
-		}
-		for id := range shipped {
+		for id := range upgrade.shipped() {
 			crd, _ := x.objects.findCRD(id)
 			list, _ := x.objects.list(id)
 			if survives := !upgrade.held[id] || crd.Helm.Kept; survives && list.Count > 0 && !x.Target.brings(id) {

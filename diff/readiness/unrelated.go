@@ -1,6 +1,8 @@
 package readiness
 
 import (
+	"slices"
+
 	"recorder/snapshot"
 )
 
@@ -8,13 +10,10 @@ import (
 // in a group that it does not touch, whatever blocks is broken already.
 func softenUnrelated(x *index, findings []Finding) {
 	target := x.Target
-	if target.Release != 0 || target.Like != nil || target.Current || len(target.CRDs)+len(target.Operators) == 0 {
+	if !target.IsOperatorsAlone() {
 		return
 	}
-	touched := map[string]bool{}
-	for _, crd := range target.CRDs {
-		touched[crd.Group] = true
-	}
+	touched := target.groups(x.releases)
 	// The chart and its release must be sound as a whole, or the upgrade itself fails.
 	chartFiles, releases := map[string]bool{}, map[string]bool{}
 	for _, manifest := range target.Chart {
@@ -22,14 +21,6 @@ func softenUnrelated(x *index, findings []Finding) {
 	}
 	for _, upgrade := range x.releases.all {
 		releases[subjectOf(upgrade.release)] = true
-		for id := range upgrade.held {
-			touched[id.Group] = true
-		}
-	}
-	for _, operator := range target.Operators {
-		for _, kind := range operator.Operator.Kinds {
-			touched[kind.Group] = true
-		}
 	}
 	for _, release := range ownReleases(target.Operators, x.Evidence.Scan.Releases) {
 		releases[subjectOf(&release)] = true
@@ -42,4 +33,37 @@ func softenUnrelated(x *index, findings []Finding) {
 			f.Severity, f.Message = Warning, f.Message+" This upgrade has no part in it."
 		}
 	}
+}
+
+// IsOperatorsAlone reports whether the target changes CRDs, and nothing of Kubernetes itself.
+func (t Target) IsOperatorsAlone() bool {
+	return t.Release == 0 && t.Like == nil && !t.Current && len(t.CRDs)+len(t.Operators) > 0
+}
+
+// HasChart reports whether the target's manifests could be those of a Helm release.
+func (t Target) HasChart() bool {
+	return slices.ContainsFunc(t.Chart, func(manifest snapshot.Manifest) bool { return !manifest.IsCRD() || manifest.ChartFile != "" })
+}
+
+// Groups are the API groups that the target's operators define, or did in the Helm releases that they upgrade.
+func (t Target) Groups(releases []snapshot.HelmRelease) map[string]bool {
+	return t.groups(matchCharts(t, releases))
+}
+
+func (t Target) groups(upgrades chartUpgrades) map[string]bool {
+	groups := map[string]bool{}
+	for _, crd := range t.CRDs {
+		groups[crd.Group] = true
+	}
+	for _, operator := range t.Operators {
+		for _, kind := range operator.Operator.Kinds {
+			groups[kind.Group] = true
+		}
+	}
+	for _, upgrade := range upgrades.all {
+		for id := range upgrade.shipped() {
+			groups[id.Group] = true
+		}
+	}
+	return groups
 }

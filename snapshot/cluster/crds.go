@@ -36,12 +36,16 @@ type definitions struct {
 	pending bool
 }
 
+func newDefinitions() *definitions {
+	return &definitions{resources: map[snapshot.ResourceID]*snapshot.Resource{}, schemas: snapshot.Schemas{}}
+}
+
 // definitions fetches in full only those CRDs that differ from the previous surface's.
 //
 // The API server's cache is trusted to say which have not changed, since the server itself
 // serves by that cache. The others are read from etcd: a lagging cache would invent a rollback.
 func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*definitions, error) {
-	found := &definitions{resources: map[snapshot.ResourceID]*snapshot.Resource{}, schemas: snapshot.Schemas{}}
+	found := newDefinitions()
 	for id, resource := range previous.Resources {
 		if resource.CRD != nil {
 			found.resources[id] = resource
@@ -65,13 +69,29 @@ func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*d
 		}
 		changed = found.dropChanged(current)
 	}
+	return found, c.fetchEach(ctx, changed, found)
+}
+
+func (c *Client) definitionsOf(ctx context.Context, groups []string) (*definitions, error) {
+	listed, err := c.revisions(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	wanted := slices.DeleteFunc(slices.Collect(maps.Keys(listed)), func(id snapshot.ResourceID) bool {
+		return !slices.Contains(groups, id.Group)
+	})
+	found := newDefinitions()
+	return found, c.fetchEach(ctx, wanted, found)
+}
+
+func (c *Client) fetchEach(ctx context.Context, ids []snapshot.ResourceID, found *definitions) error {
 	var fetches errgroup.Group
-	for _, id := range changed {
+	for _, id := range ids {
 		fetches.Go(func() error {
 			return c.List(ctx, Listing{API: CRDs, Accept: Protobuf, Selectors: ByName(id.String())}, found.add)
 		})
 	}
-	return found, fetches.Wait()
+	return fetches.Wait()
 }
 
 // revision identifies one state of a CRD.

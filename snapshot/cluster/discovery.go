@@ -38,10 +38,20 @@ func (c *Client) release(ctx context.Context) (snapshot.Release, error) {
 
 // Discover reads what the server says that it serves, and checks it against nothing.
 func (c *Client) Discover(ctx context.Context) (snapshot.Surface, error) {
-	surface, err := c.discover(ctx, everyGroup)
+	surface, err := c.served(ctx)
 	if err != nil {
 		err = c.unreachable(err)
 	}
+	return surface, err
+}
+
+func (c *Client) served(ctx context.Context) (snapshot.Surface, error) {
+	release, err := c.release(ctx)
+	if err != nil {
+		return snapshot.Surface{}, err
+	}
+	surface, err := c.discover(ctx, everyGroup)
+	surface.Release = release
 	return surface, err
 }
 

@@ -98,5 +98,16 @@ func (c *Client) ListMetadata(ctx context.Context, listing Listing, visit func(*
 	})
 }
 
+// IsEmpty reports whether a resource is known to have no object. If the list fails, it is not.
+func (c *Client) IsEmpty(ctx context.Context, api snapshot.API) bool {
+	empty := true
+	request := Request{Path: Listing{API: api}.Path(), Query: url.Values{"limit": {"1"}}, Accept: Metadata, Timeout: ExtensionTimeout}
+	meta, err := c.page(ctx, request, func(Item) error {
+		empty = false
+		return nil
+	})
+	return err == nil && empty && meta.Continue == ""
+}
+
 // ByName selects one object, which needs no right beyond list.
 func ByName(name string) url.Values { return url.Values{"fieldSelector": {"metadata.name=" + name}} }

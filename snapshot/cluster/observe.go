@@ -31,8 +31,20 @@ const (
 // Observe looks at the cluster's surface. Parts that cannot be read are taken from
 // previous, which may be empty, and are named in Unread.
 func (c *Client) Observe(ctx context.Context, previous snapshot.Surface) (snapshot.Observation, error) {
+	return c.observe(ctx, previous, func() (*definitions, error) { return c.definitions(ctx, previous) })
+}
+
+// ObserveGroups is a first look that reads the CRDs of some groups only. Of the other custom
+// resources it has what discovery says, so it answers one question, and is not for a history.
+func (c *Client) ObserveGroups(ctx context.Context, groups []string) (snapshot.Observation, error) {
+	return c.observe(ctx, snapshot.Surface{}, func() (*definitions, error) { return c.definitionsOf(ctx, groups) })
+}
+
+type readDefinitions func() (*definitions, error)
+
+func (c *Client) observe(ctx context.Context, previous snapshot.Surface, read readDefinitions) (snapshot.Observation, error) {
 	for pause := firstPause; ; pause *= 2 {
-		look, err := c.look(ctx, previous)
+		look, err := c.look(ctx, previous, read)
 		if err != nil && !errors.Is(err, ErrMixedServers) {
 			return snapshot.Observation{}, c.unreachable(err)
 		}
@@ -54,17 +66,14 @@ type look struct {
 	unsettled bool
 }
 
-func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, error) {
+func (c *Client) look(ctx context.Context, previous snapshot.Surface, read readDefinitions) (look, error) {
 	l := look{previous: previous}
-	release, err := c.release(ctx)
+	// Discovery comes first, so that every CRD in it is in the later list too, unless it was deleted.
+	var err error
+	l.Surface, err = c.served(ctx)
 	if err != nil {
 		return l, err
 	}
-	// Discovery comes first, so that every CRD in it is in the later list too, unless it was deleted.
-	if l.Surface, err = c.discover(ctx, everyGroup); err != nil {
-		return l, err
-	}
-	l.Surface.Release = release
 	offered := builtIn(l.Surface)
 
 	var (
@@ -72,7 +81,7 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface) (look, err
 		crds                              *definitions
 		crdsErr, servicesErr, identityErr error
 	)
-	reads.Go(func() { crds, crdsErr = c.definitions(ctx, previous) })
+	reads.Go(func() { crds, crdsErr = read() })
 	reads.Go(func() { l.services, servicesErr = c.apiServices(ctx) })
 	reads.Go(func() { l.Cluster, identityErr = c.Identity(ctx) })
 	reads.Wait()

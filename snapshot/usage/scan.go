@@ -21,6 +21,10 @@ func Scan(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 	records := make(snapshot.Records, len(wanted))
 	var reads sync.WaitGroup
 	for i, source := range wanted {
+		if known, found := options.Known.Of(source.Name); found {
+			records[i] = known
+			continue
+		}
 		reads.Go(func() { records[i] = read(ctx, source, request) })
 	}
 	reads.Wait()

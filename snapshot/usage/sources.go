@@ -44,6 +44,10 @@ type Options struct {
 	Skip []snapshot.Source
 	// Namespaces is empty for the whole cluster.
 	Namespaces []string
+	// Groups, if set, are the only API groups whose objects are listed. Such a scan is not for a history.
+	Groups []string
+	// Known are records that were read a moment ago. A scan passes them on, and does not read them again.
+	Known snapshot.Records
 	// Progress, if set, is told how many of the resources have been listed.
 	Progress func(done, total int)
 }
@@ -56,7 +60,9 @@ func (o Options) Skips(name snapshot.Source) bool {
 }
 
 func (o Options) request(surface snapshot.Surface) source.Request {
-	return source.Request{Surface: surface, Namespaces: o.Namespaces, Secrets: !o.Skips(snapshot.SourceHelm), Progress: o.Progress}
+	return source.Request{
+		Surface: surface, Namespaces: o.Namespaces, Groups: o.Groups, Secrets: !o.Skips(snapshot.SourceHelm), Progress: o.Progress,
+	}
 }
 
 // Rights gathers what a scan of the surface needs. A right may stand in it twice.

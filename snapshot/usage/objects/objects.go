@@ -46,7 +46,7 @@ func scanned(surface snapshot.Surface, withSecrets bool) []*snapshot.Resource {
 func read(ctx context.Context, request source.Request) snapshot.Record {
 	scoped := len(request.Namespaces) > 0
 	resources := slices.DeleteFunc(scanned(request.Surface, request.Secrets), func(r *snapshot.Resource) bool {
-		return scoped && !r.Namespaced
+		return scoped && !r.Namespaced || !canMatter(r, request.Groups)
 	})
 	var (
 		reading     source.Reading
@@ -75,6 +75,9 @@ func read(ctx context.Context, request source.Request) snapshot.Record {
 	}
 
 	summary := fmt.Sprintf("%s of %s", snapshot.Count(total.Load(), "object"), snapshot.Count(len(resources), "resource"))
+	if request.Groups != nil {
+		summary += ", which are all that these CRDs can affect"
+	}
 	if !request.Secrets {
 		reading.LeaveOut(secrets.String())
 		summary += ", without Secrets"
@@ -82,6 +85,12 @@ func read(ctx context.Context, request source.Request) snapshot.Record {
 	record := reading.Record(summary)
 	record.Scope = request.Namespaces
 	return record
+}
+
+// canMatter reports whether a resource is in one of the groups, or can define, refer to or own what is.
+func canMatter(resource *snapshot.Resource, groups []string) bool {
+	return groups == nil || slices.Contains(groups, resource.Group) || namesAPIs(resource) ||
+		resource.ResourceID == cluster.CRDs.ResourceID() || resource.ResourceID == cluster.Namespaces.ResourceID()
 }
 
 // listObjects gives one list, even after an error.

@@ -30,6 +30,8 @@ type Request struct {
 	Metrics func() (cluster.Metrics, error)
 	// Namespaces is empty for the whole cluster.
 	Namespaces []string
+	// Groups, if set, are the only API groups whose objects can matter.
+	Groups []string
 	// Secrets is set if Secrets may be listed.
 	Secrets bool
 	// Progress, if set, is told how many of the resources have been listed.

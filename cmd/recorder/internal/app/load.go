@@ -65,7 +65,11 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 	}
 	options := usage.Options{Skip: q.Skip, Namespaces: q.Policy.Namespaces, Progress: sources.ScanProgress}
 	if sources.Live != nil {
-		if err := l.addLive(ctx, sources.Live, options); err != nil {
+		focused, err := l.focus(ctx, q, sources, options)
+		if err != nil {
+			return nil, err
+		}
+		if err := l.addLive(ctx, sources.Live, focused); err != nil {
 			return nil, err
 		}
 		l.Evidence.Window.To = h.Now().UTC()
@@ -160,7 +164,7 @@ func (l *loaded) addTrial(ctx context.Context) (err error) {
 }
 
 func (l *loaded) addLive(ctx context.Context, client *cluster.Client, options usage.Options) error {
-	observation, err := client.Observe(ctx, l.Now)
+	observation, err := l.observe(ctx, client, options.Groups)
 	if err != nil {
 		return err
 	}
@@ -172,6 +176,14 @@ func (l *loaded) addLive(ctx context.Context, client *cluster.Client, options us
 	l.addRecords(records...)
 	l.Evidence.Scanned = append(l.Evidence.Scanned, audit.ScanTimes(records)...)
 	return err
+}
+
+// observe reads only the CRDs that changed since the history's last look, or with no history only those of the groups.
+func (l *loaded) observe(ctx context.Context, live *cluster.Client, groups []string) (snapshot.Observation, error) {
+	if groups != nil && len(l.Now.Resources) == 0 {
+		return live.ObserveGroups(ctx, groups)
+	}
+	return live.Observe(ctx, l.Now)
 }
 
 func (l *loaded) addObservation(observation snapshot.Observation) {

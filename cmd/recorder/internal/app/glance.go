@@ -1,0 +1,52 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"recorder/snapshot"
+	"recorder/snapshot/cluster"
+	"recorder/snapshot/usage"
+)
+
+// glance is an early look at the cluster, or else at the newest of its history, for what must be
+// decided before either is loaded: how to render a chart, and how much to scan. Each part is read at most once.
+type glance struct {
+	// surface has what is served, and may lack the CRDs behind it.
+	surface func() (snapshot.Surface, error)
+	// helm has at least Helm's record, unless that source is skipped or was never read.
+	helm func() (snapshot.Records, error)
+}
+
+func (h History) glanceAt(ctx context.Context, live *cluster.Client, q Question) *glance {
+	if live == nil {
+		return h.glanceAtHistory(ctx)
+	}
+	others := slices.DeleteFunc(usage.Names(), func(name snapshot.Source) bool { return name == snapshot.SourceHelm })
+	onlyHelm := usage.Options{Skip: append(others, q.Skip...), Namespaces: q.Policy.Namespaces}
+	return &glance{
+		surface: sync.OnceValues(func() (snapshot.Surface, error) { return live.Discover(ctx) }),
+		helm:    sync.OnceValues(func() (snapshot.Records, error) { return usage.Scan(ctx, live, snapshot.Surface{}, onlyHelm) }),
+	}
+}
+
+func (h History) glanceAtHistory(ctx context.Context) *glance {
+	return &glance{
+		surface: sync.OnceValues(func() (snapshot.Surface, error) {
+			surface := snapshot.NewSurface()
+			err := h.readIfAny(ctx, func(p *past) (err error) {
+				surface, err = p.newest()
+				return err
+			})
+			return surface, err
+		}),
+		helm: sync.OnceValues(func() (records snapshot.Records, err error) {
+			err = h.readIfAny(ctx, func(p *past) (err error) {
+				records, err = p.Records()
+				return err
+			})
+			return records, err
+		}),
+	}
+}
