@@ -41,6 +41,8 @@ type Result struct {
 	Before app.Report
 	// After is the diff since the last upgrade.
 	After app.Changes
+	// Next is about the operator's next release.
+	Next Prediction
 }
 
 // Replay writes the demo's history to a path, at which there may be nothing but an earlier one.
@@ -97,39 +99,58 @@ func replay(ctx context.Context, history app.History, end time.Time) (Result, er
 			return Result{}, err
 		}
 		if round.Label == BeforeUpgrade {
-			if result.Before, err = history.Report(ctx, app.Question{Policy: readiness.Policy{OwnerLabel: "team"}}, app.Sources{}); err != nil {
+			result.Before, err = history.Report(ctx, app.Question{Policy: readiness.Policy{OwnerLabel: "team"}}, app.Sources{})
+			if err != nil {
 				return Result{}, err
 			}
 		}
 	}
 	result.After, err = history.Diff(ctx, app.LastUpgrade, "")
+	if err != nil {
+		return Result{}, err
+	}
+	result.Next, err = Predict(ctx, history, capture[len(capture)-1].server(shift))
 	return result, err
 }
+
+// server answers as the API server did in the round.
+func (r Round) server(shift shift) *rest.Config {
+	shifted := Answers{}
+	for key, body := range r.Answers {
+		shifted[key] = shift.answer(body)
+	}
+	return &rest.Config{Host: Server, Transport: shifted}
+}
+
+func connect(config *rest.Config, history app.History) (*cluster.Client, error) {
+	client, err := cluster.New(config, "demo")
+	if err == nil {
+		client.Now = history.Now
+	}
+	return client, err
+}
+
+// unscanned has the counters: the replay stretches seconds into days, which counters of the real time would contradict.
+var unscanned = []snapshot.Source{snapshot.SourceCounters}
 
 func (r Round) snapshot(ctx context.Context, history app.History, shift shift) error {
 	if r.Answers == nil {
 		return nil
 	}
-	shifted := Answers{}
-	for key, body := range r.Answers {
-		shifted[key] = shift.answer(body)
-	}
-	return Snapshot(ctx, history, &rest.Config{Host: Server, Transport: shifted}, r.Label)
+	return Snapshot(ctx, history, r.server(shift), r.Label)
 }
 
 // Snapshot observes and scans a cluster. The capture and the replay share it, so that both ask the same.
 func Snapshot(ctx context.Context, history app.History, config *rest.Config, label string) error {
-	client, err := cluster.New(config, "demo")
+	client, err := connect(config, history)
 	if err != nil {
 		return err
 	}
-	client.Now = history.Now
 	recorded, err := history.Observe(ctx, client, label)
 	if err != nil {
 		return err
 	}
-	// The replay stretches seconds into days, which counters of the real time would contradict.
-	scanned, err := history.Scan(ctx, client, recorded.Surface, usage.Options{Skip: []snapshot.Source{snapshot.SourceCounters}})
+	scanned, err := history.Scan(ctx, client, recorded.Surface, usage.Options{Skip: unscanned})
 	for _, coverage := range append(recorded.Coverage, scanned...) {
 		if !coverage.Sufficient() {
 			return fmt.Errorf("the demo could not read all of %s: %s", coverage.Source, snapshot.Abridge(coverage.Unread, 2))

@@ -41,7 +41,10 @@ func TestTheDemoRunsTwiceAndItsSuggestionsWork(t *testing.T) {
 	home := newHome(t)
 	run(t, 0, "demo")
 	out, _ := run(t, 0, "demo")
-	for _, want := range []string{"replay", "shifted", "BLOCKED: demo v1.24", "preferred v1beta1 -> v1", "most stable v1beta1 -> v1", "node-drainer"} {
+	for _, want := range []string{
+		"replay", "shifted", "BLOCKED: demo v1.24", "preferred v1beta1 -> v1", "most stable v1beta1 -> v1", "node-drainer",
+		"object-pruned", "mall/orders", "spec.retention", "Stage 1",
+	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the output lacks %q:\n%s", want, out)
 		}

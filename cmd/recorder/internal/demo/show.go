@@ -7,33 +7,33 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/render"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
-// Show prints the story for people: the report in brief, the diff, and what to try next.
+// Show prints the story for people: a report in brief, the diff, the next upgrade with its plan, and what to try next.
 func Show(w io.Writer, style render.Style, result Result) error {
 	var out strings.Builder
-	before := result.Before
 	fmt.Fprintf(&out, `This is a replay of a real API server's answers and audit log, with made-up clients and CRDs.
 Its %d rounds took seconds each; their times are shifted to one a day, so that the last ends now.
 
 $ recorder report    # the day before the upgrade, in brief
-%s: %s %s -> %s, with %s
-`, result.Days, strings.ToUpper(string(before.Verdict)), before.Cluster, before.Release, before.Target,
-		snapshot.Count(before.Count(readiness.Blocker), "blocker"))
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, finding := range before.Findings {
-		if finding.Severity == readiness.Blocker {
-			fmt.Fprintf(table, "  %s\t%s %s\n", finding.Subject, finding.API, finding.Resource)
-		}
-	}
-	if err := table.Flush(); err != nil {
+`, result.Days)
+	if err := brief(&out, result.Before); err != nil {
 		return err
 	}
 	out.WriteString("\n$ recorder diff --since last-upgrade    # the cluster was upgraded anyway, and then an operator\n")
 	if err := render.Diff(&out, style, result.After); err != nil {
+		return err
+	}
+	out.WriteString("\n$ recorder report --live --crds next.yaml    # what would the operator's next release break?\n")
+	if err := render.Report(&out, style, result.Next.Report); err != nil {
+		return err
+	}
+	out.WriteString("\n$ recorder plan --live --crds next.yaml\n")
+	if err := render.Plan(&out, style, result.Next.Plan); err != nil {
 		return err
 	}
 	fmt.Fprintf(&out, `
@@ -46,6 +46,18 @@ Write the timeline page, then open timeline.html in a browser:
 `, quote(result.History))
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func brief(w io.Writer, report app.Report) error {
+	fmt.Fprintf(w, "%s: %s %s -> %s, with %s\n", strings.ToUpper(string(report.Verdict)), report.Cluster, report.Release, report.Target,
+		snapshot.Count(report.Count(readiness.Blocker), "blocker"))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, finding := range report.Findings {
+		if finding.Severity == readiness.Blocker {
+			fmt.Fprintf(table, "  %s\t%s %s\n", finding.Subject, finding.API, finding.Resource)
+		}
+	}
+	return table.Flush()
 }
 
 // quote makes a path one word for a POSIX shell.

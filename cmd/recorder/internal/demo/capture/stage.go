@@ -83,7 +83,11 @@ func (s *stage) round(ctx context.Context, scene scene) (demo.Round, error) {
 	}
 	tap := &tap{answers: demo.Answers{}}
 	config.Wrap(tap.wrap)
-	err = demo.Snapshot(ctx, app.History{Path: filepath.Join(s.dir, "history.db"), Now: time.Now}, config, scene.label)
+	history := app.History{Path: filepath.Join(s.dir, "history.db"), Now: time.Now}
+	err = demo.Snapshot(ctx, history, config, scene.label)
+	if err == nil && scene.predict {
+		_, err = demo.Predict(ctx, history, config)
+	}
 	return demo.Round{Answers: tap.answers, Label: scene.label}, err
 }
 
@@ -102,6 +106,9 @@ func (s *stage) change(ctx context.Context, scene scene) error {
 		commands = append(commands,
 			[]string{"kubectl", "apply", "--server-side", "-f", home + "operator/" + scene.operator + ".yaml"},
 			[]string{"kubectl", "wait", "--for=condition=Established", "crd", "--all"})
+	}
+	if scene.objects != "" {
+		commands = append(commands, []string{"kubectl", "apply", "--server-side", "-f", home + scene.objects})
 	}
 	for _, chart := range scene.charts {
 		commands = append(commands, []string{"helm", "install", "--namespace=mall", chart, home + "charts/" + chart})

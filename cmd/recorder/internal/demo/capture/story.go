@@ -7,10 +7,14 @@ type scene struct {
 	// upgrade is a release of Kubernetes, and operator one of the queue operator.
 	upgrade, operator string
 	// charts are installed as Helm releases, in the namespace mall.
-	charts   []string
+	charts []string
+	// objects is a file that the release pipeline applies.
+	objects  string
 	calls    []calls
 	snapshot bool
 	label    string
+	// predict follows the snapshot with a look at the operator's next release.
+	predict bool
 }
 
 // calls is a program that reads one path several times, as the service account of its name.
@@ -28,7 +32,8 @@ func story() []scene {
 	scenes[8] = scene{snapshot: true, label: demo.BeforeUpgrade}
 	scenes[9] = scene{upgrade: "1.25", snapshot: true}
 	scenes[11] = scene{operator: "1.0", snapshot: true, label: "operator-1.0"}
-	scenes[13] = scene{snapshot: true}
+	scenes[12] = scene{objects: "topics.yaml"}
+	scenes[13] = scene{snapshot: true, predict: true}
 
 	for _, client := range []struct {
 		namespace, program, build, path string
