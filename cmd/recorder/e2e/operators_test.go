@@ -72,7 +72,9 @@ func TestANewcomerLearnsWhichReleaseBreaksSomething(t *testing.T) {
 
 	// Once the object has moved, only the schemas of a far release are in doubt, and its CRDs settle that.
 	s.ok(s.sh("kubectl delete externalsecret db", ""), s.apply(siteObject("external-secrets.io/v1", "ExternalSecret", "db")))
-	report[len(report)-1] = "external-secrets=2.0"
+	// The server's counters still show this test's own call at v1beta1, so they are left unread.
+	recorder = newCLI(t, s.Kubeconfig(controlplane.Admin))
+	report = []string{"report", "--live", "--skip", "audit,counters,metrics", "--operator", "external-secrets=2.0"}
 	far := verdictOf(recorder, report...)
 	if far.Verdict != readiness.Incomplete || !strings.Contains(coverageIn(far, readiness.SourceCatalog).Detail, "--crds") {
 		t.Errorf("across a breaking schema: %+v", far)
