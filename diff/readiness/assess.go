@@ -39,7 +39,7 @@ func assess(input Input, rules []rule) (Report, error) {
 }
 
 func applyRules(x *index, rules []rule) Report {
-	all := result{findings: []Finding{}} // so that JSON has a list
+	var all result
 	for _, rule := range rules {
 		found := rule.find(x)
 		all.findings = append(all.findings, found.findings...)

@@ -91,6 +91,9 @@ func newReport(x *index, found result) Report {
 	unused := policy.waive(findings, x.Evidence.Window.To)
 	blockers := Report{Findings: findings}.Count(Blocker)
 	findings = append(policy.narrow(findings), unused...)
+	if findings == nil {
+		findings = []Finding{} // a list in JSON
+	}
 	policy.markKnown(findings)
 	slices.SortFunc(findings, compareFindings)
 	slices.SortFunc(found.gaps, compareGaps)
