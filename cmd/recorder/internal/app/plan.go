@@ -33,7 +33,9 @@ func (h History) Plan(ctx context.Context, q Question, sources Sources) (Plan, e
 	if err := l.settleTarget(q); err != nil {
 		return Plan{}, err
 	}
-	return l.plan(ctx, q)
+	made, err := l.plan(ctx, q)
+	addSuspects(ctx, sources, l.Now, made.Findings)
+	return made, err
 }
 
 // addVia reads the releases that are offered as stops.
@@ -65,7 +67,9 @@ func (l *loaded) plan(ctx context.Context, q Question) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	made.ClusterUID = l.cluster.UID
 	advice.Plan(&made)
+	advice.OfferPrometheus(made.Coverage, l.Evidence.Scan.Prometheus)
 	return Plan{NewDocument(), made}, nil
 }
 
