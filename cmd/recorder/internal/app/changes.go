@@ -19,6 +19,9 @@ type Changes struct {
 	From    string        `json:"from"`
 	To      string        `json:"to"`
 	Changes []diff.Change `json:"changes"`
+	// Operators and DeletedCRDs are in a diff alone.
+	Operators   []OperatorChange `json:"operators,omitempty"`
+	DeletedCRDs []DeletedCRD     `json:"deletedCRDs,omitempty"`
 	// Warnings are the hazards in the CRDs that changed.
 	Warnings []diff.Hazard `json:"warnings"`
 	// Notes say what the answer could not see.
@@ -80,9 +83,15 @@ func (h History) Diff(ctx context.Context, since, until string) (net Changes, er
 			return err
 		}
 		net = walk.document
-		if err := net.compare(walk.surfaces[0], walk.surfaces[len(walk.surfaces)-1], p); err != nil {
+		from, to := walk.surfaces[0], walk.surfaces[len(walk.surfaces)-1]
+		if err := net.compare(from, to, p); err != nil {
 			return err
 		}
+		releases, err := p.releasesWithin(walk)
+		if err != nil {
+			return err
+		}
+		net.Operators, net.DeletedCRDs = operatorChanges(from, to, releases), walk.deletedCRDs()
 		if err := walk.date(net.Changes); err != nil {
 			return err
 		}

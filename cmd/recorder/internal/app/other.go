@@ -120,6 +120,7 @@ func DiffFiles(ctx context.Context, from, to string, stdin io.Reader) (Changes, 
 	schemas := snapshot.Schemas{}
 	maps.Copy(schemas, before.Schemas)
 	maps.Copy(schemas, after.Schemas)
+	changes.Operators = operatorChanges(before.Surface, after.Surface, nil)
 	err = changes.compare(before.Surface, after.Surface, schemas)
 	return changes, err
 }

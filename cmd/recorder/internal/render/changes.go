@@ -43,7 +43,15 @@ func (s *screen) diff(document app.Changes) {
 			s.say(bold, "", "Kubernetes "+Describe(change))
 		}
 	}
+	for _, operator := range document.Operators {
+		if operator.From == "" {
+			s.say(bold, "", operator.Name+" is now "+operator.To)
+		} else {
+			s.say(bold, "", operator.Name+" "+operator.From+" -> "+operator.To)
+		}
+	}
 	s.say(plain, "", tally(document.Changes)+".")
+	s.deleted(document.DeletedCRDs)
 	s.affected(document.Changes)
 	for _, section := range sections {
 		var changes []diff.Change
@@ -71,6 +79,21 @@ func (s *screen) diff(document app.Changes) {
 	}
 	s.notes(document.Notes)
 	s.coverage(document.Coverage)
+}
+
+func (s *screen) deleted(crds []app.DeletedCRD) {
+	if len(crds) > 0 {
+		s.heading(red, "CRDs deleted, with all their objects")
+	}
+	shown := crds[:s.most(len(crds), 10)]
+	for _, crd := range shown {
+		if crd.Recreated {
+			s.say(plain, "  - ", crd.Name+": created again since, which brings no object back")
+		} else {
+			s.say(plain, "  - ", crd.Name)
+		}
+	}
+	s.more("  ", len(crds)-len(shown))
 }
 
 // Log prints the changes of each observation under its time.

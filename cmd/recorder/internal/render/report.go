@@ -13,11 +13,13 @@ import (
 	"recorder/snapshot"
 )
 
-// Report prints a verdict, its findings by cause, and its coverage.
+// Report prints a verdict, a summary, its findings by cause, and its coverage.
 func Report(w io.Writer, style Style, report app.Report) error {
 	return show(w, style, func(s *screen) {
 		s.say(verdictInk(report.Verdict), "", headline(report))
-		for _, cause := range causes(report.Findings) {
+		all := causes(report.Findings)
+		s.summary(report, all)
+		for _, cause := range all {
 			if s.All || cause[0].Severity != readiness.Info {
 				s.heading(severityInk(cause[0].Severity), causeTitle(cause))
 				s.cause(cause)
@@ -27,6 +29,47 @@ func Report(w io.Writer, style Style, report app.Report) error {
 		s.limits(report)
 		s.heading(verdictInk(report.Verdict), conclusion(report))
 	})
+}
+
+// summary counts the blockers of each rule, and says who has them. One cause is its own summary.
+func (s *screen) summary(report app.Report, all [][]readiness.Finding) {
+	var rules []readiness.Rule
+	byRule := map[readiness.Rule][]readiness.Finding{}
+	blocking := 0
+	for _, cause := range all {
+		if rule := cause[0].Rule; cause[0].Severity == readiness.Blocker {
+			if byRule[rule] == nil {
+				rules = append(rules, rule)
+			}
+			byRule[rule], blocking = append(byRule[rule], cause...), blocking+1
+		}
+	}
+	if blocking < 2 {
+		return
+	}
+	var rows []row
+	for _, rule := range rules {
+		ink, where := plain, snapshot.Abridge(resourcesOf(byRule[rule]), 3)
+		if slices.ContainsFunc(byRule[rule], losesData) {
+			ink, where = red, "DATA LOSS: "+where
+		}
+		rows = append(rows, cells(ink, fmt.Sprint(len(byRule[rule])), string(rule), where))
+	}
+	s.gap()
+	s.grid("  ", rows)
+	s.gap()
+	s.say(plain, "Blockers by owner: ", blockersByOwner(report.Findings))
+	if report.Release != "" {
+		s.say(plain, "Next: ", "`recorder plan`, with the same flags, puts the fixes in order.")
+	}
+}
+
+func resourcesOf(findings []readiness.Finding) []string {
+	names := map[string]bool{}
+	for i := range findings {
+		names[cmp.Or(findings[i].Resource, findings[i].API)] = true
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 func verdictInk(verdict readiness.Verdict) ink {
@@ -70,117 +113,19 @@ func conclusion(report app.Report) string {
 	return "Blocked: " + counts + "."
 }
 
-// causes splits findings, which come sorted, into runs with one cause.
-func causes(findings []readiness.Finding) [][]readiness.Finding {
-	var runs [][]readiness.Finding
-	start := 0
-	for i := range findings {
-		a, last := &findings[start], i+1 == len(findings)
-		if last || !sameCause(a, &findings[i+1]) {
-			runs, start = append(runs, findings[start:i+1]), i+1
-		}
-	}
-	return runs
-}
-
-func sameCause(a, b *readiness.Finding) bool {
-	return a.Severity == b.Severity && a.Rule == b.Rule && a.API == b.API && a.Resource == b.Resource && a.Message == b.Message && a.Exemption == b.Exemption
-}
-
-func causeTitle(cause []readiness.Finding) string {
-	first := cause[0]
-	title := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(first.Severity)), first.Rule, strings.TrimSpace(first.API+" "+first.Resource)), ": ")
-	if first.Replacement != "" {
-		group, _, _ := strings.Cut(first.API, "/")
-		title += " -> " + strings.TrimPrefix(first.Replacement, group+"/")
-	}
-	return title
-}
-
-// cause prints findings that share a cause, and their fix once if they share that too.
-func (s *screen) cause(findings []readiness.Finding) {
-	first := findings[0]
-	if first.Exemption != "" {
-		s.say(plain, "  ", "No blocker: "+first.Exemption+".")
-	} else {
-		s.say(plain, "  ", first.Message)
-	}
-	shown := findings[:s.most(len(findings), 10)]
-	if first.Severity != readiness.Blocker {
-		shown = findings[:s.most(len(findings), 3)]
-	}
-	oneFix := !slices.ContainsFunc(shown, func(f readiness.Finding) bool { return f.Fix != first.Fix })
-	for _, finding := range shown {
-		s.say(bold, "  - ", finding.Subject+annotations(finding))
-		if finding.Rule != readiness.Manifest {
-			facts := finding.Evidence[:s.most(len(finding.Evidence), 3)]
-			for _, fact := range facts {
-				s.say(plain, "      ", describeFact(fact))
-			}
-			s.more("      ", len(finding.Evidence)-len(facts))
-		}
-		if !oneFix {
-			s.fix("    ", finding.Steps)
-		}
-	}
-	s.more("  ", len(findings)-len(shown))
-	if oneFix {
-		s.fix("  ", first.Steps)
-	}
-}
-
-func annotations(finding readiness.Finding) string {
-	var parts []string
-	if finding.Owner != "" {
-		parts = append(parts, "owner "+finding.Owner)
-	}
-	if finding.ManagedBy != "" && finding.ManagedBy != finding.Subject {
-		parts = append(parts, finding.ManagedBy)
-	}
-	if finding.Known {
-		parts = append(parts, "in the baseline")
-	}
-	parts = append(parts, "id "+finding.ID)
-	return " [" + strings.Join(parts, "; ") + "]"
-}
-
-func describeFact(fact readiness.Fact) string {
-	if fact.Source == snapshot.SourceDiscovery {
-		return fact.Detail
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", fact.Source, fact.Detail, minute(fact.Time)), ", ")
-}
-
-func (s *screen) fix(indent string, steps []readiness.Step) {
-	lead := indent + "Fix: "
-	for i, step := range steps {
-		if len(steps) > 1 {
-			lead += fmt.Sprintf("%d. ", i+1)
-		}
-		s.say(plain, lead, step.Do)
-		if step.Run != "" {
-			s.verbatim(strings.Repeat(" ", len(lead)), step.Run)
-		}
-		lead = indent + "     "
-	}
-}
-
-// harmless counts the findings that only look like breakage, by reason.
+// harmless counts the findings that only look like breakage, by reason. None needs anything done.
 func (s *screen) harmless(findings []readiness.Finding) {
-	subjects := map[string][]string{}
+	counts := map[string]int{}
 	for _, finding := range findings {
 		if finding.Severity == readiness.Info && !s.All {
-			reason := cmp.Or(finding.Exemption, finding.Message)
-			subjects[reason] = append(subjects[reason], finding.Subject)
+			counts[strings.TrimSuffix(cmp.Or(finding.Exemption, finding.Message), ".")]++
 		}
 	}
-	if len(subjects) > 0 {
+	if len(counts) > 0 {
 		s.heading(bold, "Seen, and not in the way (--all for details)")
 	}
-	for _, reason := range slices.Sorted(maps.Keys(subjects)) {
-		slices.Sort(subjects[reason])
-		s.say(plain, "  - ", strings.TrimSuffix(reason, "."))
-		s.say(dim, "      ", snapshot.Abridge(slices.Compact(subjects[reason]), 2))
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		s.say(dim, "  - ", fmt.Sprintf("%s (%d)", reason, counts[reason]))
 	}
 }
 

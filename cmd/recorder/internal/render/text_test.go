@@ -17,6 +17,7 @@ import (
 	"recorder/cmd/recorder/internal/app"
 	"recorder/cmd/recorder/internal/render"
 	"recorder/diff"
+	"recorder/diff/plan"
 	"recorder/diff/readiness"
 	"recorder/diff/schema"
 	"recorder/snapshot"
@@ -48,6 +49,10 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		Details: []schema.Change{{Path: hostile, Detail: hostile, Breaking: true}},
 	}}}
 	versions := app.Versions{Cluster: hostile, Resources: []diff.Versions{{ResourceID: api.ResourceID(), Served: []string{hostile}}}}
+	step := plan.Step{
+		When: readiness.Before, Do: hostile, Owner: hostile, Run: hostile, Commands: []string{hostile}, Findings: []string{""},
+	}
+	staged := app.Plan{Plan: plan.Plan{Report: report.Report, Stages: []plan.Stage{{Target: hostile, Steps: []plan.Step{step}}}}}
 	for name, write := range map[string]func(io.Writer) error{
 		"report":   func(w io.Writer) error { return render.Report(w, style, report) },
 		"diff":     func(w io.Writer) error { return render.Diff(w, style, changes) },
@@ -61,6 +66,8 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		},
 		"sarif":           func(w io.Writer) error { return render.ReportSARIF(w, report, "dev") },
 		"report markdown": func(w io.Writer) error { return render.ReportMarkdown(w, style, report) },
+		"plan":            func(w io.Writer) error { return render.Plan(w, style, staged) },
+		"plan markdown":   func(w io.Writer) error { return render.PlanMarkdown(w, style, staged) },
 		"diff markdown":   func(w io.Writer) error { return render.DiffMarkdown(w, style, changes) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +96,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 				if !json.Valid(buffer.Bytes()) || regexp.MustCompile(`"text": .*[^\\]\[a`).MatchString(out) {
 					t.Errorf("a message holds a link:\n%s", out)
 				}
-			case "report markdown", "diff markdown":
+			case "report markdown", "diff markdown", "plan markdown":
 				if prose := outsideCode(out); strings.Contains(prose, "img") || strings.Contains(prose, "@all") {
 					t.Errorf("a name is outside code:\n%s", prose)
 				}
