@@ -30,13 +30,20 @@ func NewLogCheck(evidence *snapshot.Evidence) LogCheck {
 }
 
 // Claims reports whether the log claims all the time in which some counted calls can have been made.
-func (c LogCheck) Claims(day *snapshot.CountedDay) bool {
+func (c LogCheck) Claims(day *snapshot.CountedDay) bool { return c.claims(day, 0) }
+
+// NearlyClaims also takes a log that ends just before the sample, as that of a quiet API server does.
+// Such a log can explain the calls that it holds, and proves nothing by those that it lacks.
+func (c LogCheck) NearlyClaims(day *snapshot.CountedDay) bool { return c.claims(day, time.Minute) }
+
+func (c LogCheck) claims(day *snapshot.CountedDay, quietEnd time.Duration) bool {
 	const startUp = 2 * time.Minute // an API server answers nothing at first
 	span := day.Span()
 	return slices.ContainsFunc(c.claimed, func(claimed snapshot.Period) bool {
 		if day.Undated {
 			claimed.From = claimed.From.Add(-startUp)
 		}
+		claimed.To = claimed.To.Add(quietEnd)
 		return claimed.Holds(span)
 	})
 }

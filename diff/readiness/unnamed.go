@@ -102,13 +102,13 @@ func (c *callers) sift(x *index, api snapshot.API, counted map[snapshot.API][]*s
 // unlogged leaves out the calls whose callers the log names. Those have findings of their own, exempt or not.
 func (c *callers) unlogged(api snapshot.API, days countedDays) countedDays {
 	complete := c.audit.State == snapshot.Complete
-	claimed, _ := days.split(c.check.Claims)
+	claimed, _ := days.split(c.check.NearlyClaims)
 	span, counted := diff.SumCounted(claimed)
 	_, others := c.check.Logged(api, span)
 	allLogged := complete || diff.Accounts(others, counted) && !c.check.Compare(api, claimed, true).Lacks()
 
 	_, rest := days.split(func(day *snapshot.CountedDay) bool {
-		switch claims := c.check.Claims(day); {
+		switch claims := c.check.NearlyClaims(day); {
 		case claims && day.Verb != snapshot.Watch:
 			return allLogged
 		case claims || complete:
