@@ -88,6 +88,7 @@ func (p Policy) assignOwners(findings []Finding, namespaces []snapshot.Namespace
 // waive applies the waivers in force, and returns a finding for each that does nothing.
 func (p Policy) waive(findings []Finding, now time.Time) []Finding {
 	var unused []Finding
+	file := cmp.Or(p.File, "the settings")
 	for _, waiver := range p.Waivers {
 		until, reason := waiver.Until.Format(time.DateOnly), strings.TrimRight(waiver.Reason, ". \n")
 		problem := "It matches no finding."
@@ -106,7 +107,7 @@ func (p Policy) waive(findings []Finding, now time.Time) []Finding {
 			f := Finding{
 				Rule: UnusedWaiver, Severity: Warning, Message: problem,
 				Subject: strings.Join(strings.Fields(fmt.Sprint("waiver ", waiver.ID, " ", waiver.Rule, " ", waiver.Subject)), " "),
-				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in %s (until %s: %s).", cmp.Or(p.File, "the settings"), until, reason)}},
+				Steps:   []Step{{Do: fmt.Sprintf("Remove or renew it in %s (until %s: %s).", file, until, reason)}},
 			}
 			f.finish()
 			unused = append(unused, f)

@@ -36,7 +36,8 @@ func TestPolicy(t *testing.T) {
 			withFindings(Policy{Owners: []string{"retail"}})(w)
 			w.Evidence.Scan.Namespaces = nil
 		}, a[2:], nil},
-		{"a namespace keeps files that name none, and clients that may list it", withFindings(Policy{Namespaces: []string{"other"}}), mesh + filed, nil},
+		{"a namespace keeps files that name none, and clients that may list it",
+			withFindings(Policy{Namespaces: []string{"other"}}), mesh + filed, nil},
 		{"and clients that list it, but not those that list another", func(w *world) {
 			w.Policy.Namespaces = []string{"shop"}
 			w.call("ci here/1", snapshot.List, oldJobs, day).List("shop", snapshot.List, ago(day))

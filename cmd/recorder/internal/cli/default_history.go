@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -186,7 +187,7 @@ func addressOf(endpoint api.Cluster) string {
 		return ""
 	}
 	secure := len(authorityOf(endpoint)) > 0 || endpoint.InsecureSkipTLSVerify
-	address, _, err := rest.DefaultServerUrlFor(&rest.Config{Host: endpoint.Server, TLSClientConfig: rest.TLSClientConfig{Insecure: secure}})
+	address, _, err := rest.DefaultServerURL(endpoint.Server, "", schema.GroupVersion{}, secure)
 	if err != nil {
 		return endpoint.Server
 	}

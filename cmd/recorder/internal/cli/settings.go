@@ -92,7 +92,8 @@ func loadSettings(flags *pflag.FlagSet, path string) (settings Settings, err err
 	}
 	for _, key := range slices.Sorted(slices.Values(v.AllKeys())) {
 		if flags.Lookup(key) == nil && key != "waivers" {
-			return settings, fmt.Errorf("%s: unknown key %q; the keys are in docs/settings.md, and --config chooses another file", path, key)
+			return settings, fmt.Errorf("%s: unknown key %q; the keys are in docs/settings.md, and --config chooses another file",
+				path, key)
 		}
 	}
 	err = v.UnmarshalExact(&settings, func(config *mapstructure.DecoderConfig) {

@@ -39,7 +39,7 @@ func TestConfigFileHoldsEveryDefault(t *testing.T) {
 		t.Errorf("config.yaml differs from the defaults: %s", d)
 	}
 	newSettingFlags().VisitAll(func(flag *pflag.Flag) {
-		if !slices.ContainsFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.HasPrefix(line, flag.Name+":") }) {
+		if !strings.Contains(string(text), "\n"+flag.Name+":") {
 			t.Errorf("config.yaml lacks %s", flag.Name)
 		}
 	})
@@ -78,7 +78,8 @@ func TestSpaceAroundAValueIsDropped(t *testing.T) {
 
 func TestValuesThatLookLikeNumbersStayAsWritten(t *testing.T) {
 	got := settingsIn(t, "cluster-name: 1.30\nnamespace: [007, true]\nwaivers: [{id: 1234567890e1, reason: r, until: 2030-01-31}]\n")
-	if d := cmp.Diff([]string{"1.30", "007", "true", "1234567890e1"}, slices.Concat([]string{got.ClusterName}, got.Namespace, []string{got.Waivers[0].ID})); d != "" {
+	values := slices.Concat([]string{got.ClusterName}, got.Namespace, []string{got.Waivers[0].ID})
+	if d := cmp.Diff([]string{"1.30", "007", "true", "1234567890e1"}, values); d != "" {
 		t.Error(d)
 	}
 }
