@@ -236,11 +236,11 @@ func (n *node) gap(entry, is string) bool {
 // leavesUnused reports whether a file that no kustomization names is still in the keeping of one. The folder of a
 // kustomization is only ever built, but one below it may be applied by itself, unless it is for patches.
 func (g *graph) leavesUnused(file files.File) bool {
-	folder := files.RealPath(filepath.Dir(file.Name))
+	folder := filepath.Dir(file.Resolved)
 	owner := nearest(folder, func(dir string) bool { return g.nodes[dir] != nil })
 	if n := g.nodes[owner]; n == nil || n.broken || n.idle {
 		return false
 	}
-	below := strings.TrimPrefix(filepath.Join(folder, filepath.Base(file.Name)), owner)
+	below := strings.TrimPrefix(file.Resolved, owner)
 	return folder == owner || g.patchFolders[folder] || strings.Contains(strings.ToLower(below), "patch")
 }
