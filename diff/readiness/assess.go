@@ -1,6 +1,8 @@
 package readiness
 
 import (
+	"slices"
+
 	"recorder/diff"
 	"recorder/diff/schema/impact"
 	"recorder/snapshot"
@@ -39,11 +41,11 @@ func assess(input Input, rules []rule) (Report, error) {
 }
 
 func applyRules(x *index, rules []rule) Report {
-	var all result
+	var findings [][]Finding
+	var gaps []snapshot.Coverage
 	for _, rule := range rules {
 		found := rule.find(x)
-		all.findings = append(all.findings, found.findings...)
-		all.gaps = append(all.gaps, found.gaps...)
+		findings, gaps = append(findings, found.findings), append(gaps, found.gaps...)
 	}
-	return newReport(x, all)
+	return newReport(x, result{findings: slices.Concat(findings...), gaps: gaps})
 }

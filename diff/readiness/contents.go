@@ -56,6 +56,17 @@ func (c contentsIndex) affected(yield func(snapshot.ResourceID, *impact.Affected
 	}
 }
 
+// count is for sizing a list of findings, which would leave several times its size behind as it grew.
+func (c contentsIndex) count(counts func(*impact.Affected) bool) int {
+	total := 0
+	for _, object := range c.affected {
+		if counts(object) {
+			total++
+		}
+	}
+	return total
+}
+
 // coverage is empty where no contents are needed.
 func (c contentsIndex) coverage(skipped bool) []snapshot.Coverage {
 	if len(c) == 0 {
@@ -112,6 +123,26 @@ func contentsFinding(rule Rule, id snapshot.ResourceID, version string, object *
 	f := Finding{Rule: rule, Severity: Blocker, API: id.At(version).GroupVersion().String(), Resource: id.Name}
 	f.about(liveObject{&object.Object, id})
 	return f
+}
+
+// texts keeps one copy of each text, for the thousands of findings that one cause can have.
+type texts map[string]string
+
+func (t texts) shareIn(f *Finding) {
+	share := func(text *string) {
+		if _, known := t[*text]; !known {
+			t[*text] = *text
+		}
+		*text = t[*text]
+	}
+	share(&f.API)
+	share(&f.Message)
+	for i := range f.Evidence {
+		share(&f.Evidence[i].Detail)
+	}
+	for i := range f.Steps {
+		share(&f.Steps[i].Do)
+	}
 }
 
 // whereToEdit names the place in which a change to an object lasts.

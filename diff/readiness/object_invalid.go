@@ -20,9 +20,11 @@ var refusedRequests = map[impact.Request]string{
 }
 
 func findObjectInvalid(x *index) result {
-	var findings []Finding
+	refused := func(object *impact.Affected) bool { return len(object.Refusals) > 0 }
+	findings := make([]Finding, 0, x.contents.count(refused))
+	shared := texts{}
 	for id, object := range x.contents.affected {
-		if len(object.Refusals) == 0 {
+		if !refused(object) {
 			continue
 		}
 		worst := object.Refusals[0]
@@ -42,6 +44,7 @@ func findObjectInvalid(x *index) result {
 			Do: "Correct these fields in " + whereToEdit(object.ManagedBy) +
 				": before the upgrade if today's CRD allows it, or else right after.",
 		}}
+		shared.shareIn(&f)
 		findings = append(findings, f)
 	}
 	return result{findings: findings}

@@ -16,9 +16,11 @@ var objectPrunedRule = rule{ObjectPruned, "An object loses a value that the new 
 
 // findObjectPruned also answers for the contents that the other rules on them need.
 func findObjectPruned(x *index) result {
-	var findings []Finding
+	loses := func(object *impact.Affected) bool { return len(object.Losses) > 0 }
+	findings := make([]Finding, 0, x.contents.count(loses))
+	shared := texts{}
 	for id, object := range x.contents.affected {
-		if len(object.Losses) == 0 {
+		if !loses(object) {
 			continue
 		}
 		losses := slices.SortedFunc(slices.Values(object.Losses), func(a, b impact.Loss) int {
@@ -46,6 +48,7 @@ func findObjectPruned(x *index) result {
 			f.Message = "If the CRD is replaced and not applied, it loses preserveUnknownFields, and " +
 				server.AnyItem(first.Field) + " is pruned."
 		}
+		shared.shareIn(&f)
 		findings = append(findings, f)
 	}
 	return result{findings: findings, gaps: x.contents.coverage(x.Trial.SkipsContents)}

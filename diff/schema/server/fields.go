@@ -135,7 +135,7 @@ func (f objectField) child(step Path, into func(*structural.Structural) *structu
 
 func valueSchema(node *structural.Structural, key string) *structural.Structural {
 	if property, found := node.Properties[key]; found {
-		return &property
+		return new(property) // unlike &property, this allocates nothing for a map's keys
 	}
 	if node.AdditionalProperties != nil {
 		return node.AdditionalProperties.Structural

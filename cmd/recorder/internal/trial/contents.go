@@ -40,9 +40,11 @@ func readContents(
 			continue
 		}
 		reader := newContentReader(live)
-		all[route.After.ResourceID] = &reader.Contents
+		contents := new(impact.Contents)
+		all[route.After.ResourceID] = contents
 		reads.Go(func() error {
 			reader.read(ctx, route, input.Trial.Release, input.Policy.Namespaces)
+			*contents = reader.Contents
 			return nil
 		})
 	}
@@ -79,8 +81,16 @@ func (r *contentReader) read(ctx context.Context, route *impact.Route, release s
 		}
 	}
 	r.Unread = slices.Sorted(maps.Keys(r.unread))
+	// Most objects fare alike, and can share one outcome.
+	outcomes := map[string]impact.Outcome{}
 	for _, name := range slices.SortedFunc(maps.Keys(r.affected), snapshot.ObjectName.Compare) {
-		r.Affected = append(r.Affected, r.affected[name])
+		object := r.affected[name]
+		key := fmt.Sprint(object.Outcome)
+		if _, known := outcomes[key]; !known {
+			outcomes[key] = object.Outcome
+		}
+		object.Outcome = outcomes[key]
+		r.Affected = append(r.Affected, object)
 	}
 }
 
