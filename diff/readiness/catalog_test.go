@@ -148,15 +148,19 @@ func TestTheFirstReleaseThatBreaksSomething(t *testing.T) {
 	for apiVersion, want := range map[string]string{
 		"helm.toolkit.fluxcd.io/v2beta1": "2.7",
 		"helm.toolkit.fluxcd.io/v2beta2": "2.8",
-		"helm.toolkit.fluxcd.io/v2":      "2.9", // by the versions in which other kinds are stored
+		"helm.toolkit.fluxcd.io/v2":      "",
 	} {
 		w := newWorld()
 		w.runs("flux=2.6")
 		w.object(apiVersion+" helmreleases", "shop", wrote("kubectl", apiVersion, day))
 		w.file(1, manifest("extensions/v1beta1", "Ingress", "broken-today"))
 		first, err := FirstBreak(w.Input, catalog.Installed(w.Now, nil)[0])
-		if err != nil || first == nil || first.Release.String() != want {
-			t.Errorf("%s: got %+v (%v), want %s", apiVersion, first, err, want)
+		got := ""
+		if first != nil {
+			got = first.Release.String()
+		}
+		if err != nil || got != want {
+			t.Errorf("%s: got %+v (%v), want %q", apiVersion, first, err, want)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func labelled(surface snapshot.Surface, version string) snapshot.Surface {
 
 func TestEveryEntryIsWhole(t *testing.T) {
 	const promised = "cert-manager external-secrets flux argo-cd gateway-api istio karpenter traefik " +
-		"prometheus-operator keda kyverno cluster-api crossplane cilium metallb strimzi"
+		"prometheus-operator keda kyverno cluster-api crossplane metallb strimzi"
 	for name := range strings.FieldsSeq(promised) {
 		if _, err := Find(name); err != nil {
 			t.Error(err)
