@@ -86,6 +86,7 @@ func (s slot) compare(other slot) int {
 // slotsOf places each step of a finding.
 func slotsOf(f *readiness.Finding) []slot {
 	var slots []slot
+	cause := strings.Join([]string{f.Resource, f.API, string(f.Rule), f.Message}, " ")
 	when, mechanical := readiness.Before, true
 	if f.Deprecation {
 		when = readiness.After
@@ -94,7 +95,7 @@ func slotsOf(f *readiness.Finding) []slot {
 		if compareTimes(step.When, when) > 0 {
 			when = step.When
 		}
-		s := slot{when: when, rank: people, cause: f.Resource + " " + f.API + " " + string(f.Rule), place: i, do: step.Do, owner: OwnerOf(f)}
+		s := slot{when: when, rank: people, cause: cause, place: i, do: step.Do, owner: OwnerOf(f)}
 		s.optional = step.IfNeeded || f.Severity != readiness.Blocker
 		mechanical = mechanical && step.Action != nil
 		switch {

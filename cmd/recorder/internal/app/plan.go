@@ -67,7 +67,6 @@ func (l *loaded) plan(ctx context.Context, q Question) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	made.ClusterUID = l.cluster.UID
 	advice.Plan(&made)
 	advice.OfferPrometheus(made.Coverage, l.Evidence.Scan.Prometheus)
 	return Plan{NewDocument(), made}, nil

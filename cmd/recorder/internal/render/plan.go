@@ -74,7 +74,7 @@ func Plan(w io.Writer, style Style, document app.Plan) error {
 }
 
 func (s *screen) planSummary(view planView) {
-	s.say(verdictInk(view.Verdict), "", headline(view.AsReport())+", in "+snapshot.Count(len(view.Stages), "stage"))
+	s.say(verdictInk(view.Verdict), "", headline(view.AsReport()))
 	rows := []row{cells(bold, "STAGE", "BLOCKERS", "WARNINGS", "TARGET")}
 	for i, stage := range view.Stages {
 		part := readiness.Report{Findings: view.findingsOf(stage.Steps...)}
@@ -148,26 +148,31 @@ func blockersByOwner(findings []readiness.Finding) string {
 
 var timeTitles = map[readiness.When]string{readiness.Before: "Before", readiness.During: "During", readiness.After: "After"}
 
-// stage prints as one the steps that differ only in their owner.
+// stage prints as one the steps that differ only in their owner, and says what steps are for once, after the last of them.
 func (s *screen) stage(view planView, stage plan.Stage) {
-	var when readiness.When
-	number := 0
-	for steps := stage.Steps; len(steps) > 0; {
-		first, alike := steps[0], 1
-		for alike < len(steps) && steps[alike].When == first.When && steps[alike].Do == first.Do && view.why(steps[alike]) == view.why(first) {
-			alike++
+	var runs [][]plan.Step
+	for i, step := range stage.Steps {
+		if last := len(runs) - 1; i > 0 && step.When == runs[last][0].When && step.Do == runs[last][0].Do &&
+			view.why(step) == view.why(runs[last][0]) {
+			runs[last] = append(runs[last], step)
+		} else {
+			runs = append(runs, []plan.Step{step})
 		}
-		if first.When != when {
-			when = first.When
-			s.say(bold, "  ", timeTitles[when])
+	}
+	sameFindings := func(a, b plan.Step) bool { return a.When == b.When && slices.Equal(a.Findings, b.Findings) }
+	for i, alike := range runs {
+		if i == 0 || alike[0].When != runs[i-1][0].When {
+			s.say(bold, "  ", timeTitles[alike[0].When])
 		}
-		number++
-		s.step(view, fmt.Sprintf("  %3d. ", number), steps[:alike])
-		steps = steps[alike:]
+		lead := fmt.Sprintf("  %3d. ", i+1)
+		s.step(lead, alike)
+		if len(alike[0].Findings) > 0 && (i+1 == len(runs) || !slices.EqualFunc(alike, runs[i+1], sameFindings)) {
+			s.purpose(view, strings.Repeat(" ", len(lead)), alike)
+		}
 	}
 }
 
-func (s *screen) step(view planView, lead string, alike []plan.Step) {
+func (s *screen) step(lead string, alike []plan.Step) {
 	first, indent := alike[0], strings.Repeat(" ", len(lead))
 	var commands []string
 	for _, step := range alike {
@@ -187,10 +192,10 @@ func (s *screen) step(view planView, lead string, alike []plan.Step) {
 			s.verbatim(indent, command)
 		}
 	}
-	if len(first.Findings) == 0 {
-		return
-	}
-	s.say(dim, indent+"Why: ", view.why(first))
+}
+
+func (s *screen) purpose(view planView, indent string, alike []plan.Step) {
+	s.say(dim, indent+"Why: ", view.why(alike[0]))
 	shown := alike[:s.most(len(alike), 5)]
 	for _, step := range shown {
 		subjects := view.subjectsOf(step)

@@ -58,11 +58,15 @@ func (s *screen) stepDetails(view planView, step plan.Step) {
 	if len(step.Findings) > 0 {
 		s.say(plain, "Why: ", view.why(step))
 	}
-	subjects, commands := view.subjectsOf(step), step.Commands
-	for _, subject := range subjects[:s.most(len(subjects), mostLines)] {
-		s.verbatim("- ", subject)
+	findings, commands := view.findingsOf(step), step.Commands
+	shown := findings[:s.most(len(findings), mostLines)]
+	for _, finding := range shown {
+		s.verbatim("- ", finding.Subject)
+		if !step.Scripted && finding.Rule != readiness.Manifest {
+			s.evidence(finding.Evidence)
+		}
 	}
-	s.more("", len(subjects)-s.most(len(subjects), mostLines))
+	s.more("", len(findings)-len(shown))
 	if step.Scripted && !s.All {
 		s.say(plain, "", "The script of `recorder plan -o script` does this.")
 		return

@@ -98,6 +98,9 @@ func (s *script) introduce(view planView) {
 		lead := fmt.Sprintf("%d. ", i+1)
 		indent := strings.Repeat(" ", len(lead))
 		s.comment(lead, fmt.Sprintf("%s, %s: %s%s", timeTitles[step.When], step.Owner, tagOf(step), sentence(step.Do)))
+		if why := view.why(step); why != "" {
+			s.comment(indent+"Why: ", why)
+		}
 		if step.Scripted {
 			s.comment(indent, snapshot.Abridge(view.subjectsOf(step), 2))
 			continue
