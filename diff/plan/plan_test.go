@@ -49,11 +49,12 @@ func release(versions string) plan.Stop {
 func (c *cluster) has(versions string, teams ...string) *cluster {
 	resource := widgets(versions)
 	c.Now.Install(resource)
+	stored := resource.At(resource.Storage()).GroupVersion()
 	list := snapshot.ObjectList{ResourceID: widgetsID, Count: len(teams)}
 	for i, team := range teams {
 		list.Objects = append(list.Objects, snapshot.Object{
 			ObjectName: snapshot.ObjectName{Namespace: "shop", Name: fmt.Sprint("w", i)}, Labels: snapshot.Labels("team=" + team),
-			Writes: []snapshot.Write{{Manager: "git", Applied: true, APIVersion: resource.At(resource.Storage()).GroupVersion(), Time: now}},
+			Writes: []snapshot.Write{{Manager: "git", Applied: true, APIVersion: stored, Time: now}},
 		})
 	}
 	c.Policy.OwnerLabel = "team"
@@ -76,9 +77,8 @@ func (c *cluster) plan(t *testing.T, goal plan.Stop, via ...plan.Stop) plan.Plan
 	t.Helper()
 	c.Target = goal.Target
 	route := plan.NewRoute(c.Input, goal, via)
-	made, err := plan.Make(c.Input, slices.Concat(route.Operators, route.Kubernetes), func(_ int, in readiness.Input) (readiness.Input, error) {
-		return in, nil
-	})
+	asItIs := func(_ int, input readiness.Input) (readiness.Input, error) { return input, nil }
+	made, err := plan.Make(c.Input, slices.Concat(route.Operators, route.Kubernetes), asItIs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +129,8 @@ func TestAFixNamesASteppingStoneAndIsCarriedForward(t *testing.T) {
 	const group = "flowcontrol.apiserver.k8s.io"
 	c := on(25)
 	c.file(group+"/v1beta1", "FlowSchema")
-	calls := c.Evidence.Tally.Of(snapshot.Build{User: "ci", UserAgent: "tuner/1"}, snapshot.API{Group: group, Version: "v1beta1", Resource: "flowschemas"})
+	old := snapshot.API{Group: group, Version: "v1beta1", Resource: "flowschemas"}
+	calls := c.Evidence.Tally.Of(snapshot.Build{User: "ci", UserAgent: "tuner/1"}, old)
 	calls.Add(1, now, snapshot.List, snapshot.Answered)
 	want(t, movesOf(c.plan(t, to(32))),
 		"1.26 blocker client-calls v1beta1 v1beta2", "1.26 blocker manifest v1beta1 v1beta2",
@@ -178,8 +179,9 @@ func TestStops(t *testing.T) {
 		via, want   []string
 	}{
 		"none where a version is shared": {"v1 v1beta1*", "v1*", []string{"v1* v1beta1"}, nil},
-		"one that bridges":               {"v1beta1*", "v1*", []string{"v1beta2 v1beta1*", "v1* v1beta1", "v1* v1beta2"}, []string{"v1* v1beta1"}},
-		"the newest that will do":        {"v1beta1*", "v1*", []string{"v1 v1beta1*", "v1* v1beta1"}, []string{"v1* v1beta1"}},
+		"one that bridges": {"v1beta1*", "v1*", []string{"v1beta2 v1beta1*", "v1* v1beta1", "v1* v1beta2"},
+			[]string{"v1* v1beta1"}},
+		"the newest that will do": {"v1beta1*", "v1*", []string{"v1 v1beta1*", "v1* v1beta1"}, []string{"v1* v1beta1"}},
 		"two if it takes two": {"v1alpha1*", "v1*", []string{"v1beta1* v1alpha1", "v1beta1*", "v1* v1beta1"},
 			[]string{"v1beta1* v1alpha1", "v1* v1beta1"}},
 		"one that makes nobody move twice": {"v1beta2* v1beta1", "v1*", []string{"v1* v1beta2 v1beta1", "v1* v1beta2"},
@@ -235,22 +237,23 @@ func outline(stage plan.Stage) []string {
 func TestStepsAreJoinedByOwnerAndInOrder(t *testing.T) {
 	made := on(30).has("v1 v1beta1*", "retail", "search", "retail").plan(t, release("v1*"))
 	want(t, outline(made.Stages[0]),
-		"before retail 2 scripted=true Move", "before search 1 scripted=true Move",
+		"before retail 4 scripted=true Move", "before search 2 scripted=true Move",
 		"before cluster admin 1 scripted=true Make", "before cluster admin 1 scripted=true Write",
 		"before retail 2 scripted=false Change", "before search 1 scripted=false Change",
-		"before retail 2 scripted=false If", "before search 1 scripted=false If",
 		"during cluster admin 0 scripted=false Upgrade", "after cluster admin 0 scripted=false Check")
 }
 
 func TestWhatArrivesWithTheUpgradeIsDoneDuringIt(t *testing.T) {
 	made := on(30).has("v1beta1*", "retail").plan(t, release("v1* v1beta1-"))
 	want(t, outline(made.Stages[0]),
-		"during cluster admin 0 scripted=false Upgrade", "during retail 1 scripted=false Change", "after cluster admin 0 scripted=false Check")
+		"during cluster admin 0 scripted=false Upgrade", "during retail 1 scripted=false Change",
+		"after cluster admin 0 scripted=false Check")
 }
 
 func TestAMigrationWaitsForThePersonWhoseStepComesFirst(t *testing.T) {
 	c := on(30).has("v1 v1beta1*")
-	c.Evidence.Scan.Lists[1].Objects[0].ManagedBy = snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "infra"}}
+	crd := &c.Evidence.Scan.Lists[1].Objects[0]
+	crd.ManagedBy = snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "infra"}}
 	steps := c.plan(t, release("v1*")).Stages[0].Steps
 	if steps[0].Scripted || steps[1].Scripted || !strings.Contains(steps[2].Do, "Upgrade Argo CD application infra") {
 		t.Errorf("got %+v", steps)

@@ -159,7 +159,9 @@ func stepsOf(findings []readiness.Finding, today bool) []Step {
 
 // withUpgrade puts the upgrade between the steps, and ends them with a look at the result.
 func withUpgrade(steps []Step, upgrade readiness.Step, othersFollow bool) []Step {
-	at, _ := slices.BinarySearchFunc(steps, readiness.During, func(step Step, when readiness.When) int { return compareTimes(step.When, when) })
+	at, _ := slices.BinarySearchFunc(steps, readiness.During, func(step Step, when readiness.When) int {
+		return compareTimes(step.When, when)
+	})
 	step := Step{When: upgrade.When, Do: upgrade.Do, Run: upgrade.Run, Owner: ClusterAdmin, Findings: []string{}}
 	if step.Run != "" {
 		step.Commands = []string{step.Run}

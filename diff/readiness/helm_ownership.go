@@ -36,7 +36,8 @@ func ownershipFinding(x *index, release *snapshot.HelmRelease, id snapshot.Resou
 		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: fmt.Sprintf("Helm release %s owns it", owner)})
 		f.Steps = []Step{keepStep(x, id), {Do: fmt.Sprintf("Take it out of Helm release %s.", owner)}}
 	}
-	f.Steps = append(f.Steps, markStep(x.objects, id, "Give the CRD to the release:", snapshot.HelmMarks{Owner: release.ObjectName}))
+	adopt := markStep(x.objects, id, "Give the CRD to the release:", snapshot.HelmMarks{Owner: release.ObjectName})
+	f.Steps = append(f.Steps, adopt)
 	switch {
 	case !read:
 		f.Severity, f.Message = Warning, "Enters the chart's templates. Helm refuses it unless it has the release's marks, which were not read."

@@ -43,7 +43,9 @@ func (f *Finding) rewriteSteps(x *index, object liveObject, gv snapshot.GroupVer
 	change := f.changeAtSource(object.ManagedBy, f.change("the manifest or program that writes it", ", and apply it again"))
 	to := snapshot.ParseGroupVersion(f.Replacement)
 	hasEntry := slices.ContainsFunc(object.Writes, func(write snapshot.Write) bool { return write.APIVersion == gv })
-	if hasEntry && to.Group == gv.Group && defaults.between(x, object.resource, gv.Version, to.Version) {
+	// Entries that must move in any case do so first, while the patch still fits them.
+	dropped := slices.Contains(droppedEntries(x.upgrade, object), gv)
+	if hasEntry && to.Group == gv.Group && (dropped || defaults.between(x, object.resource, gv.Version, to.Version)) {
 		return []Step{entriesStep(x, f, object), change}
 	}
 	if !f.canActNow() {

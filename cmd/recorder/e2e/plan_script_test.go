@@ -133,7 +133,8 @@ func scriptIsRefused(p planner) {
 		p.apply(siteObject(admission, "ValidatingAdmissionPolicy", "freeze", "", `spec:
   matchConstraints: {resourceRules: [{apiGroups: [bakery.test], apiVersions: ["*"], resources: [tarts], operations: [UPDATE]}]}
   validations: [{expression: "object.metadata.name != 'frozen'"}]`)),
-		p.apply(siteObject(admission, "ValidatingAdmissionPolicyBinding", "freeze", "", "spec: {policyName: freeze, validationActions: [Deny]}")),
+		p.apply(siteObject(admission, "ValidatingAdmissionPolicyBinding", "freeze", "",
+			"spec: {policyName: freeze, validationActions: [Deny]}")),
 	)
 	p.until("the policy", func() bool { return p.call("setup/1", http.MethodPatch, pathOf("Tart", "v1", "frozen"), "{}") != nil })
 	question := []string{"--crds", p.write("next.yaml", siteCRD("Tart", "Namespaced", "v1*"))}

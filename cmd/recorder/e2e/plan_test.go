@@ -20,7 +20,8 @@ func TestAPlanLeadsAcrossThreeKubernetesReleases(t *testing.T) {
 			"spec: {type: Limited, limited: {limitResponse: {type: Reject}}}")
 	}
 	const configMaps, parent = "/api/v1/namespaces/default/configmaps", "/apis/" + flow + "v1/prioritylevelconfigurations/parent"
-	p.ok(p.apply(level(flow+"v1beta3", "applied")), p.apply(level(flow+"v1", "parent")), p.helm("", "limits", level(flow+"v1beta3", "charted")))
+	p.ok(p.apply(level(flow+"v1beta3", "applied")), p.apply(level(flow+"v1", "parent")))
+	p.ok(p.helm("", "limits", level(flow+"v1beta3", "charted")))
 	p.ok(p.create(configMaps, siteObject("v1", "ConfigMap", "child", p.ownedBy(parent, flow+"v1beta3"))))
 	question := []string{"--target", "1.32", "--manifests", p.write("git/level.yaml", level(flow+"v1beta3", "filed"))}
 
@@ -78,7 +79,8 @@ func TestAPlanLeadsAcrossAnOperatorsReleases(t *testing.T) {
 	owner := p.ownedBy("/apis/bakery.test/v1alpha1/namespaces/default/ovens/stone", "bakery.test/v1alpha1")
 	p.ok(p.create("/api/v1/namespaces/default/secrets", siteObject("v1", "Secret", "recipe", owner)))
 
-	if unbridged := string(p.output("table", "--crds", goal, "--via", releases[3])); !strings.Contains(unbridged, "serves both v1alpha1 and v1") {
+	unbridged := string(p.output("table", "--crds", goal, "--via", releases[3]))
+	if !strings.Contains(unbridged, "serves both v1alpha1 and v1") {
 		t.Errorf("with no bridge, the plan does not say what one must serve:\n%s", unbridged)
 	}
 	question := []string{"--crds", goal}
@@ -112,12 +114,12 @@ func TestAPlanLeadsAcrossAnOperatorsReleases(t *testing.T) {
 // followAChart has Helm 4 apply the CRDs server-side, which fails on any field that the script still owns.
 func followAChart(p planner) {
 	const chart = "apiVersion: v2\nname: mill\nversion: 1.0.0"
-	account := siteObject("v1", "ServiceAccount", "mill")
+	account := siteObject("v1", "ServiceAccount", "mill") + "---\n"
 	p.write("old/Chart.yaml", chart)
-	p.write("old/templates/all.yaml", strings.Join([]string{account, siteCRD("Mill", "Cluster", "v1beta1*", "v1"), siteCRD("Sack", "Cluster", "v1*")}, "---\n"))
+	p.write("old/templates/all.yaml", account+siteCRD("Mill", "Cluster", "v1beta1*", "v1")+"---\n"+siteCRD("Sack", "Cluster", "v1*"))
 	p.write("old/crds/sieve.yaml", siteCRD("Sieve", "Cluster", "v1*"))
 	p.write("new/Chart.yaml", chart)
-	p.write("new/templates/all.yaml", strings.Join([]string{account, siteCRD("Mill", "Cluster", "v1*"), siteCRD("Sieve", "Cluster", "v1*")}, "---\n"))
+	p.write("new/templates/all.yaml", account+siteCRD("Mill", "Cluster", "v1*")+"---\n"+siteCRD("Sieve", "Cluster", "v1*"))
 	p.write("new/crds/sack.yaml", siteCRD("Sack", "Cluster", "v1*"))
 	p.ok(p.sh("helm install mill ./old && kubectl wait --for condition=established crd --all", ""))
 	p.ok(

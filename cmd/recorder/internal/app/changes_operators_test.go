@@ -37,7 +37,8 @@ func TestADiffNamesAnOperatorsRelease(t *testing.T) {
 		helm     []snapshot.HelmRelease
 		want     []OperatorChange
 	}{
-		"by a label":    {labelled, withWidgets("v1", snapshot.CRD{Release: "v1.1"}), nil, []OperatorChange{{"example.com", "v1.0", "v1.1"}}},
+		"by a label": {labelled, withWidgets("v1", snapshot.CRD{Release: "v1.1"}), nil,
+			[]OperatorChange{{"example.com", "v1.0", "v1.1"}}},
 		"by Helm":       {plain, withWidgets("v1", snapshot.CRD{}), helm, []OperatorChange{{"Helm release ops/op", "", "widget 2.0.0"}}},
 		"nothing says":  {plain, withWidgets("v1", snapshot.CRD{}), nil, nil},
 		"no CRD change": {plain, plain, helm, nil},

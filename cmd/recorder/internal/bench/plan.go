@@ -81,11 +81,12 @@ func planVersion(name string, storage bool) string {
 }
 
 func createParts(ctx context.Context, client *controlplane.Client, count int) error {
+	const object = `{"apiVersion":"example.com/v1beta1","kind":"Part","metadata":{"name":"p%d"},"spec":{"size":%[1]d}}`
 	var creates errgroup.Group
 	creates.SetLimit(8)
 	for i := range count {
 		creates.Go(func() error {
-			body := fmt.Appendf(nil, `{"apiVersion":"example.com/v1beta1","kind":"Part","metadata":{"name":"p%d"},"spec":{"size":%[1]d}}`, i)
+			body := fmt.Appendf(nil, object, i)
 			_, err := client.Do(ctx, http.MethodPost, "/apis/example.com/v1beta1/namespaces/default/parts", controlplane.JSON, body)
 			return err
 		})

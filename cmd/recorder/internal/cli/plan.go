@@ -45,7 +45,8 @@ Kubernetes is a stage, and so is each release of an operator at which the upgrad
 			return cmp.Or(err, p.outcomeOf(plan.AsReport()))
 		},
 	}
-	cmd.Flags().StringArrayVar(&flags.question.Via, "via", nil, "a release of the operator to stop at, if needed (`path`); repeats, oldest first")
+	cmd.Flags().StringArrayVar(&flags.question.Via, "via", nil,
+		"a release of the operator to stop at, if needed (`path`); repeats, oldest first")
 	p.clusterQuestionFlags(cmd, &flags)
 	return cmd
 }

@@ -102,7 +102,8 @@ func NextStep(document app.Plan) string {
 	switch {
 	case next.Scripted:
 		steps := countOf(document.Stages[0].Steps, func(step plan.Step) bool { return step.Scripted })
-		return fmt.Sprintf("Run the script that `recorder plan -o script` prints, which takes %s of stage 1.", snapshot.Count(steps, "step"))
+		return fmt.Sprintf("Run the script that `recorder plan -o script` prints, which takes %s of stage 1.",
+			snapshot.Count(steps, "step"))
 	case len(next.Findings) > 0:
 		return fmt.Sprintf("%s (%s: %s)", sentence(next.Do), next.Owner, snapshot.Abridge(viewOf(document).subjectsOf(next), 1))
 	case !document.Covered():

@@ -136,7 +136,8 @@ func (s *screen) fix(indent string, findings []readiness.Finding) {
 				s.verbatim(under, command)
 			}
 		case step.Action != nil && i == 0 && step.When == "":
-			s.say(plain, under, fmt.Sprintf("%d commands: `recorder plan -o script` runs them in batches, and --all lists them.", len(commands)))
+			s.say(plain, under, fmt.Sprintf("%d commands: `recorder plan -o script` runs them in batches, and --all lists them.",
+				len(commands)))
 		default:
 			s.say(plain, under, fmt.Sprintf("%d commands: --all lists them.", len(commands)))
 		}

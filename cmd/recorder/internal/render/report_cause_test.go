@@ -15,7 +15,8 @@ func TestALargeCauseIsAFewLinesAndComesAfterDataLoss(t *testing.T) {
 	for i := range 2000 {
 		report.Findings = append(report.Findings, readiness.Finding{
 			Rule: readiness.ManagedFields, Severity: readiness.Blocker, Subject: fmt.Sprint("widget ", i), Message: "Apply fails.",
-			Evidence: []readiness.Fact{{Detail: "applied"}}, Steps: []readiness.Step{{Do: "Patch it:", Run: fmt.Sprint("kubectl patch ", i)}},
+			Evidence: []readiness.Fact{{Detail: "applied"}},
+			Steps:    []readiness.Step{{Do: "Patch it:", Run: fmt.Sprint("kubectl patch ", i)}},
 		})
 	}
 	report.Findings = append(report.Findings, readiness.Finding{
@@ -26,7 +27,9 @@ func TestALargeCauseIsAFewLinesAndComesAfterDataLoss(t *testing.T) {
 		t.Fatal(err)
 	}
 	rest := out.String()
-	for _, text := range []string{"DATA LOSS: cakes", "bakers 1", "BLOCKER object-pruned", "BLOCKER managed-fields", "1997 more", "2000 commands"} {
+	for _, text := range []string{
+		"DATA LOSS: cakes", "bakers 1", "BLOCKER object-pruned", "BLOCKER managed-fields", "1997 more", "2000 commands",
+	} {
 		_, after, found := strings.Cut(rest, text)
 		if !found {
 			t.Errorf("%q is missing, or out of order", text)
