@@ -27,9 +27,14 @@ func findClientCalls(x *index) result {
 	return result{findings: findings}
 }
 
+// ClientSubject is the subject of the findings on a client's calls.
+func ClientSubject(client snapshot.Client) string {
+	return strings.TrimSpace(fmt.Sprintf("%s (%s)", client.User, cmp.Or(client.Agent, "no user agent")))
+}
+
 func (u use) finding(up *upgrade, rule Rule) Finding {
 	f := up.finding(rule, u.api, "these calls will get 404")
-	f.Subject = strings.TrimSpace(fmt.Sprintf("%s (%s)", u.client.User, cmp.Or(u.client.Agent, "no user agent")))
+	f.Subject = ClientSubject(u.client.Client)
 	f.name = u.client.Agent
 	if account, ok := serviceAccount(u.client.User); ok {
 		f.Namespace = account.Namespace

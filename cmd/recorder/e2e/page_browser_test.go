@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -28,6 +29,9 @@ type tab struct {
 	ctx context.Context
 }
 
+// plainHost leads to loopback, and unlike localhost is no secure origin.
+const plainHost = "recorder.test"
+
 func newTab(t *testing.T) tab {
 	program, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "" {
@@ -38,6 +42,7 @@ func newTab(t *testing.T) tab {
 	// chromedp turns the sandbox off for root alone.
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("host-resolver-rules", "MAP "+plainHost+" 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))...)
 	t.Cleanup(stop)
 	ctx, stop = context.WithTimeout(ctx, 3*time.Minute)
@@ -110,7 +115,8 @@ func evaluate[T any](b tab, expression string, args ...any) T {
 // visible gives the text of each match that is neither hidden nor folded away.
 func (b tab) visible(selector string) []string {
 	b.t.Helper()
-	return evaluate[[]string](b, `[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())`, selector)
+	const texts = `[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent.trim().replace(/\s+/g, " "))`
+	return evaluate[[]string](b, texts, selector)
 }
 
 // shows checks that what is visible is one match for each prefix, in order.
@@ -121,11 +127,63 @@ func (b tab) shows(selector string, prefixes ...string) {
 	}
 }
 
+// says checks that the visible matches hold each of the phrases.
+func (b tab) says(selector string, phrases ...string) {
+	b.t.Helper()
+	got := strings.Join(b.visible(selector), "\n")
+	for _, phrase := range phrases {
+		if !strings.Contains(got, phrase) {
+			b.t.Errorf("%s lacks %q in %q", selector, phrase, got)
+		}
+	}
+}
+
+// until waits for a condition in the page.
+func (b tab) until(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !evaluate[bool](b, "%s", condition); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting for %s", condition)
+		}
+	}
+}
+
+// search replaces the words in a section's filter.
+func (b tab) search(section, words string) {
+	b.t.Helper()
+	evaluate[bool](b, `(input => (input.focus(), input.select(), true))(document.querySelector(%q))`, section+" input")
+	b.do(chromedp.KeyEvent("\b" + words))
+}
+
+// follow clicks a link within the page, and waits until a match is its target and on the screen.
+func (b tab) follow(link, target string) {
+	b.t.Helper()
+	b.do(chromedp.Click(link))
+	b.arrivesAt(target)
+}
+
+func (b tab) arrivesAt(target string) {
+	b.t.Helper()
+	const onScreen = `(e => !!e?.checkVisibility() && e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().top < innerHeight)`
+	b.until(fmt.Sprintf(`%s(document.querySelector(%q))`, onScreen, target+":target"))
+}
+
+// paste gives what the clipboard holds.
+func (b tab) paste() string {
+	b.t.Helper()
+	b.search("#timeline", "")
+	b.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(chromedp.ModifierCtrl), func(key *input.DispatchKeyEventParams) {
+		key.Commands = []string{"paste"}
+	}))
+	return evaluate[string](b, `document.activeElement.value`)
+}
+
 // tabTo presses Tab until a match has the focus.
 func (b tab) tabTo(selector string) {
 	b.t.Helper()
 	for range 100 {
-		if b.do(chromedp.KeyEvent("\t")); evaluate[bool](b, `document.activeElement.matches(%q)`, selector) {
+		b.do(chromedp.KeyEvent("\t"))
+		if evaluate[bool](b, `document.activeElement.matches(%q)`, selector) {
 			return
 		}
 	}

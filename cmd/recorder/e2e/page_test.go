@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -36,19 +34,6 @@ func TestPageIsFilteredAndCopiedFromByKeyboard(t *testing.T) {
 	b.open(demoCLI(t).run(1, "report", "-o", "html"))
 	b.shows("#verdict h2", "blocked")
 
-	b.tabTo("#timeline input")
-	b.do(chromedp.KeyEvent("CRON"))
-	b.shows(".lane .name", "cronjobs.batch")
-	b.shows(".lane li")
-	b.do(chromedp.KeyEvent("\t\r"))
-	if events := b.visible(".lane li"); len(events) != 1 || !strings.Contains(events[0], "v1beta1 removed") {
-		t.Errorf("the lane opens to %q", events)
-	}
-
-	b.tabTo("#clients input")
-	b.do(chromedp.KeyEvent("export"))
-	b.shows(".trend", "Only newer versions for 6 logged days")
-
 	const planner = "system:serviceaccount:mall:capacity-planner"
 	b.tabTo("[name=severity]")
 	b.do(chromedp.KeyEvent(kb.ArrowDown + kb.ArrowDown))
@@ -62,10 +47,17 @@ func TestPageIsFilteredAndCopiedFromByKeyboard(t *testing.T) {
 	b.shows(findingNames, "Helm release mall/catalog")
 	b.shows("#findings output", "1 of ")
 
-	b.tabTo(".command button")
-	b.do(chromedp.KeyEvent("\r"), chromedp.WaitReady(`//button[text()="Copied"]`), chromedp.Focus("#clients input"))
-	b.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(chromedp.ModifierCtrl), func(key *input.DispatchKeyEventParams) { key.Commands = []string{"paste"} }))
-	if pasted := evaluate[string](b, `document.activeElement.value`); !strings.Contains(pasted, b.visible(".command code")[0]) {
+	b.tabTo(".finding .command button")
+	b.do(chromedp.KeyEvent("\r"), chromedp.WaitReady(`//button[text()="Copied"]`))
+
+	b.tabTo("#timeline input")
+	b.do(chromedp.KeyEvent("CRON"))
+	b.shows(".lane .name", "cronjobs.batch")
+	b.shows(".lane li")
+	b.do(chromedp.KeyEvent("\t\r"))
+	b.says(".lane li", "v1beta1 removed")
+
+	if pasted := b.paste(); !strings.Contains(pasted, b.visible(".finding .command code")[0]) {
 		t.Errorf("pasting gives %q", pasted)
 	}
 	b.fitsAPhone()
@@ -75,7 +67,8 @@ func TestPageFollowsTheColourScheme(t *testing.T) {
 	b := newTab(t)
 	b.open(demoCLI(t).run(1, "report", "-o", "html"))
 	for scheme, wantDark := range map[string]bool{"light": false, "dark": true} {
-		tell(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		tell(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 		const isDark = `getComputedStyle(document.body).%s.match(/\d+/)[0] < 128`
 		if evaluate[bool](b, isDark, "backgroundColor") != wantDark || evaluate[bool](b, isDark, "color") == wantDark {
 			t.Errorf("the page does not turn %s", scheme)
@@ -88,7 +81,7 @@ func TestPageWorksWithoutScript(t *testing.T) {
 	tell(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	b.open(demoCLI(t).run(1, "report", "-o", "html"))
 	b.shows("input, select, button")
-	b.shows(".command code", "helm mapkubeapis")
+	b.says(".finding .command code", "helm mapkubeapis")
 	if lanes, callers := b.visible(".lane"), b.visible(".caller"); len(lanes) != 9 || len(callers) != 7 {
 		t.Errorf("%d lanes and %d clients show, want 9 and 7", len(lanes), len(callers))
 	}
@@ -101,7 +94,8 @@ func TestPageShowsHostileNamesAsText(t *testing.T) {
 	recorder := demoCLI(t)
 	for file, content := range map[string]string{
 		"audit.log": fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","stage":"ResponseComplete","verb":"list",`+
-			`"user":{"username":%s},"userAgent":%[1]s,"objectRef":{"apiGroup":"autoscaling","apiVersion":"v2beta2","resource":"horizontalpodautoscalers"},`+
+			`"user":{"username":%s},"userAgent":%[1]s,`+
+			`"objectRef":{"apiGroup":"autoscaling","apiVersion":"v2beta2","resource":"horizontalpodautoscalers"},`+
 			`"responseStatus":{"code":200},"requestReceivedTimestamp":%q}`, quoted, time.Now().UTC().Format(time.RFC3339)),
 		"hpa.json": fmt.Sprintf(`{"apiVersion":"autoscaling/v2beta2","kind":"HorizontalPodAutoscaler",`+
 			`"metadata":{"name":%s,"namespace":%[1]s,"labels":{"team":%[1]s}}}`, quoted),
@@ -118,7 +112,7 @@ func TestPageShowsHostileNamesAsText(t *testing.T) {
 	if elements := evaluate[int](b, `document.querySelectorAll("img, script, [onerror]").length`); elements != 1 {
 		t.Errorf("%d active elements, want the page's one script", elements)
 	}
-	b.do(chromedp.Focus("[name=owner]"), chromedp.KeyEvent(kb.ArrowDown))
+	b.do(chromedp.Focus("[name=owner]"), chromedp.KeyEvent(`"`))
 	b.shows(findingNames, "hpa.json")
 	b.fitsAPhone()
 }
@@ -158,20 +152,4 @@ func TestPageOfALiveLookFollowsTheHistory(t *testing.T) {
 	b.shows("#clients .empty", "Calls are unknown")
 	b.do(chromedp.SendKeys("#timeline input", "podsecurity"))
 	b.shows(".lane .end", "v1beta1 removed")
-}
-
-func TestPageOfTheDaemonWorksBeforeAndAfterItReachesTheCluster(t *testing.T) {
-	plane := controlplane.ForTest(t, "1.25")
-	plane.StopAPIServer()
-	daemon := newCLI(t, plane.Kubeconfig(controlplane.Admin)).launchDaemon(nil)
-	b := newTab(t)
-	b.do(chromedp.Navigate(daemon.url))
-	b.shows("#verdict h2", "incomplete")
-	b.shows("#timeline .empty", "No observation yet")
-
-	controlplane.Check(t, plane.Upgrade(t.Context(), "1.25"))
-	daemon.untilStatus("/readyz", http.StatusOK)
-	b.do(chromedp.Navigate(daemon.url))
-	b.shows("header p", "Kubernetes v1.25")
-	b.shows("#timeline > p", "0 resources changed")
 }

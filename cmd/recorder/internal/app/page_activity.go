@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"recorder/diff"
+	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
@@ -13,10 +14,10 @@ import (
 type Activity struct {
 	// Days are the UTC days of the window.
 	Days []AuditDay
-	// Callers are those of versions that are gone or going first, and then the latest first.
+	// Callers are those with the worst finding first, and then the latest first.
 	Callers []Caller
-	// Exempt counts the clients left out because they move by themselves.
-	Exempt int
+	// Exempt move by themselves, and have no counts by day.
+	Exempt []Caller
 }
 
 // AuditDay is one day, and how much of it audit logs with reads account for.
@@ -29,13 +30,13 @@ type AuditDay struct {
 // Caller is one client's calls on one such version.
 type Caller struct {
 	diff.Usage
-	// Going is set if the version is served today and not by the target.
-	Going bool
+	// Finding is the report's on these calls. It is nil if they count for objects, or lie outside the report's scope.
+	Finding *readiness.Finding
 	// Calls and Moved count requests for each of the Days: on this version, and on those that stay.
 	Calls, Moved []uint64
 }
 
-func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activity {
+func activity(evidence *snapshot.Evidence, now, future snapshot.Surface, findings []readiness.Finding) Activity {
 	seen := seenTime(evidence)
 	if evidence.Tally == nil || len(seen.Logged) == 0 {
 		return Activity{}
@@ -53,14 +54,18 @@ func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activit
 		key := use{calls.Build.Client(), calls.API}
 		rows[key] = append(rows[key], calls)
 	}
-	exempt := map[snapshot.Client]bool{}
+	onCalls := findingsOnCalls(findings)
 	for _, usage := range diff.Usages(evidence, now) {
-		going := now.Serves(usage.API) && !future.Serves(usage.API)
-		if usage.Source != snapshot.SourceAudit || usage.Role == diff.Recorder || !going && !usage.AtRisk() {
+		if usage.Source != snapshot.SourceAudit || usage.Role == diff.Recorder {
 			continue
 		}
-		if usage.Role != "" {
-			exempt[usage.Client] = true
+		caller := Caller{Usage: usage, Finding: onCalls.of(usage.Client, usage.API)}
+		going := now.Serves(usage.API) && !future.Serves(usage.API)
+		if caller.Finding == nil && !going && !usage.AtRisk() {
+			continue
+		}
+		if usage.Role != "" && (caller.Finding == nil || caller.Finding.Severity == readiness.Info) {
+			result.Exempt = append(result.Exempt, caller)
 			continue
 		}
 		var moved []*snapshot.Calls
@@ -72,23 +77,22 @@ func activity(evidence *snapshot.Evidence, now, future snapshot.Surface) Activit
 				}
 			}
 		}
-		result.Callers = append(result.Callers, Caller{
-			Usage: usage, Going: going, Calls: result.perDay(rows[use{usage.Client, usage.API}]), Moved: result.perDay(moved),
-		})
+		caller.Calls, caller.Moved = result.perDay(rows[use{usage.Client, usage.API}]), result.perDay(moved)
+		result.Callers = append(result.Callers, caller)
 	}
-	result.Callers = append(result.Callers, result.unnamedCallers(evidence, now, future)...)
-	result.Exempt = len(exempt)
+	result.Callers = append(result.Callers, result.unnamedCallers(evidence, now, future, onCalls)...)
 	slices.SortStableFunc(result.Callers, func(a, b Caller) int {
-		return cmp.Or(a.urgency()-b.urgency(), snapshot.DayNumber(b.LastSeen)-snapshot.DayNumber(a.LastSeen), cmp.Compare(b.Requests, a.Requests))
+		later := snapshot.DayNumber(b.LastSeen) - snapshot.DayNumber(a.LastSeen)
+		return cmp.Or(b.urgency()-a.urgency(), later, cmp.Compare(b.Requests, a.Requests))
 	})
 	return result
 }
 
 func (c Caller) urgency() int {
-	if c.Going || c.Status == diff.NotServed {
+	if c.Finding == nil {
 		return 0
 	}
-	return 1
+	return slices.Index([]readiness.Severity{readiness.Info, readiness.Warning, readiness.Blocker}, c.Finding.Severity)
 }
 
 // auditDays starts no earlier than three days before the logs do, so that a short log is not lost in a long window.

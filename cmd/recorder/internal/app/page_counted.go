@@ -20,15 +20,16 @@ func seenTime(evidence *snapshot.Evidence) (seen snapshot.AuditCoverage) {
 	return seen
 }
 
-// unnamedCallers gives a series for each such version on which the counters show calls, and no log does.
-func (a Activity) unnamedCallers(evidence *snapshot.Evidence, now, future snapshot.Surface) []Caller {
+// unnamedCallers gives a series for each such version on which the counters show calls that no log does, or that have a finding.
+func (a Activity) unnamedCallers(evidence *snapshot.Evidence, now, future snapshot.Surface, findings callFindings) []Caller {
 	usages := diff.CountedUsages(evidence, now)
 	perDay := func(api snapshot.API) []uint64 {
 		counts := make([]uint64, len(a.Days))
 		at := slices.IndexFunc(usages, func(usage diff.CountedUsage) bool { return usage.API == api })
 		for back := 1; at >= 0 && back <= min(len(counts), len(usages[at].Days)); back++ { // both end today
 			day := usages[at].Days[len(usages[at].Days)-back]
-			if counts[len(counts)-back] = day.Requests; day.Watched {
+			counts[len(counts)-back] = day.Requests
+			if day.Watched {
 				counts[len(counts)-back] = max(day.Requests, 1)
 			}
 		}
@@ -39,10 +40,12 @@ func (a Activity) unnamedCallers(evidence *snapshot.Evidence, now, future snapsh
 	for _, usage := range usages {
 		going := now.Serves(usage.API) && !future.Serves(usage.API)
 		_, logged := check.Logged(usage.API, evidence.Window)
-		if usage.OfferedFirst || !going && usage.Status != diff.Deprecated || diff.Accounts(logged, max(usage.Requests, 1)) {
+		harmless := usage.OfferedFirst || !going && usage.Status != diff.Deprecated || diff.Accounts(logged, max(usage.Requests, 1))
+		finding := findings.of(unnamed, usage.API)
+		if harmless && finding == nil {
 			continue
 		}
-		caller := Caller{Going: going, Calls: perDay(usage.API), Moved: make([]uint64, len(a.Days))}
+		caller := Caller{Finding: finding, Calls: perDay(usage.API), Moved: make([]uint64, len(a.Days))}
 		caller.Usage = diff.Usage{
 			Client: unnamed, API: usage.API, Verbs: usage.Verbs, Requests: usage.Requests, LastSeen: usage.LastSeen,
 			Source: snapshot.SourceCounters, Status: usage.Status, RemovedIn: usage.RemovedIn,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,10 +39,12 @@ func observeGadgets(t *testing.T, h History, at time.Time, release snapshot.Mino
 	for i := range versions {
 		versions[i].Served = true
 	}
+	rocks := snapshot.ParseResourceID("rocks.example.org")
 	surface.Install(
 		&snapshot.Resource{ResourceID: gadgetsAt("").ResourceID(), Versions: versions, CRD: &snapshot.CRD{}},
-		&snapshot.Resource{ResourceID: snapshot.ParseResourceID("rocks.example.org"), Versions: []snapshot.Version{{Name: "v1", Served: true}}, CRD: &snapshot.CRD{}})
-	if _, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1", Name: "test"}, Time: at, Surface: surface}); err != nil {
+		&snapshot.Resource{ResourceID: rocks, Versions: []snapshot.Version{{Name: "v1", Served: true}}, CRD: &snapshot.CRD{}})
+	observation := snapshot.Observation{Cluster: snapshot.Cluster{UID: "1", Name: "test"}, Time: at, Surface: surface}
+	if _, err := h.Append(t.Context(), observation); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -96,7 +99,8 @@ func TestPageTellsDaysWithoutCallsFromDaysWithoutLogs(t *testing.T) {
 		{"sync/2", "v1", inMarch(9, 1)},
 		{"other/1", "v1", inMarch(9, 1)},
 	} {
-		tally.Of(snapshot.Build{User: "robot", UserAgent: call.agent}, gadgetsAt(call.version)).Add(snapshot.RequestID(i), call.at, snapshot.List, snapshot.Answered)
+		calls := tally.Of(snapshot.Build{User: "robot", UserAgent: call.agent}, gadgetsAt(call.version))
+		calls.Add(snapshot.RequestID(i), call.at, snapshot.List, snapshot.Answered)
 	}
 	if err := h.Update(t.Context(), func(w *store.Writer) error { return w.AddTally(&tally, h.Now()) }); err != nil {
 		t.Fatal(err)
@@ -108,13 +112,15 @@ func TestPageTellsDaysWithoutCallsFromDaysWithoutLogs(t *testing.T) {
 		states = append(states, day.State)
 	}
 	// From the fourth, which the window cuts. The seventh has no log, and the eighth one of writes only.
-	if want := []snapshot.State{"partial", "complete", "complete", "missing", "partial", "complete", "complete"}; !slices.Equal(states, want) {
+	want := []snapshot.State{"partial", "complete", "complete", "missing", "partial", "complete", "complete"}
+	if !slices.Equal(states, want) {
 		t.Errorf("the days are %v, want %v", states, want)
 	}
 	if len(activity.Callers) != 1 {
 		t.Fatalf("the callers are %+v, want sync alone", activity.Callers)
 	}
-	if got := activity.Callers[0]; !slices.Equal(got.Calls, []uint64{0, 2, 0, 0, 0, 0, 0}) || !slices.Equal(got.Moved, []uint64{0, 0, 0, 0, 0, 1, 0}) {
+	got := activity.Callers[0]
+	if !slices.Equal(got.Calls, []uint64{0, 2, 0, 0, 0, 0, 0}) || !slices.Equal(got.Moved, []uint64{0, 0, 0, 0, 0, 1, 0}) {
 		t.Errorf("sync made the calls %v, and %v on the newer version", got.Calls, got.Moved)
 	}
 }
@@ -142,9 +148,56 @@ func TestPageWithNothingToJudgeIsIncomplete(t *testing.T) {
 			h := pageHistory(t)
 			test.prepare(t, h)
 			page := pageOf(t, h)
-			if !errors.Is(page.Unjudged, test.why) || page.Verdict != readiness.Incomplete || page.Covered() || len(page.Lanes) != test.lanes {
+			incomplete := page.Verdict == readiness.Incomplete && !page.Covered()
+			if !errors.Is(page.Unjudged, test.why) || !incomplete || len(page.Lanes) != test.lanes {
 				t.Errorf("got %+v", page)
 			}
 		})
+	}
+}
+
+func TestPageKnowsWhetherTheClusterIsUnseen(t *testing.T) {
+	seen := inMarch(9, 0)
+	for name, test := range map[string]struct {
+		gap    snapshot.Period
+		daemon *Daemon
+		want   bool
+	}{
+		"an old snapshot":            {},
+		"a gap that is over":         {gap: snapshot.Period{From: inMarch(8, 0), To: seen.Add(time.Second)}},
+		"a gap that goes on":         {gap: snapshot.Period{From: seen, To: inMarch(9, 1)}, want: true},
+		"a daemon that looks seldom": {daemon: &Daemon{LongestPause: 48 * time.Hour}},
+		"a daemon whose look hangs":  {daemon: &Daemon{LongestPause: time.Minute}, want: true},
+		"a daemon whose look failed": {daemon: &Daemon{LongestPause: 48 * time.Hour, Failure: errors.New("refused")}, want: true},
+	} {
+		page := Page{Daemon: test.daemon, Timeline: snapshot.Timeline{LastSeen: seen, Gaps: snapshot.Periods{test.gap}}}
+		page.Time = inMarch(10, 0)
+		if page.Unseen() != test.want {
+			t.Errorf("%s: unseen is %v", name, !test.want)
+		}
+	}
+}
+
+func TestADaemonsPageTakesOnlyReleasesAsTargets(t *testing.T) {
+	h := pageHistory(t)
+	observeGadgets(t, h, inMarch(10, 0), 31, snapshot.Version{Name: "v1"})
+	for target, want := range map[string]string{"": "1.32", "v1.34.2": "1.34", "current": "current", "flux=2.3": "flux 2.3"} {
+		page, err := h.DaemonPage(t.Context(), Question{}, target, Daemon{})
+		var chosen []string
+		for _, group := range page.Targets {
+			for _, choice := range group.Choices {
+				if choice.Chosen {
+					chosen = append(chosen, choice.Label)
+				}
+			}
+		}
+		if err != nil || page.Target != want || len(chosen) != 1 || !strings.Contains(chosen[0], want) {
+			t.Errorf("%q is judged as %q, and the control shows %q (%v)", target, page.Target, chosen, err)
+		}
+	}
+	for _, target := range []string{"banana", "1.30", "1.999", "1.32,1.33", "flux", "flux=", "flux=./crds", "nothing=1.0", h.Path, "-"} {
+		if _, err := h.DaemonPage(t.Context(), Question{}, target, Daemon{}); !errors.Is(err, ErrBadTarget) {
+			t.Errorf("%q gives %v", target, err)
+		}
 	}
 }

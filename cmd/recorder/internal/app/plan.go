@@ -56,8 +56,7 @@ func (l *loaded) addVia(ctx context.Context, q Question) error {
 
 // plan needs the target settled. It makes its own trials, one for each stage.
 func (l *loaded) plan(ctx context.Context, q Question) (Plan, error) {
-	goal := named(plan.Stop{Target: l.Target, Definitions: l.material.Target}, q.CRDs)
-	stops, err := l.order(ctx, plan.NewRoute(l.Input, goal, l.via))
+	stops, err := l.stops(ctx, q)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -70,6 +69,12 @@ func (l *loaded) plan(ctx context.Context, q Question) (Plan, error) {
 	advice.Plan(&made)
 	advice.OfferPrometheus(made.Coverage, l.Evidence.Scan.Prometheus)
 	return Plan{NewDocument(), made}, nil
+}
+
+// stops are those of the plan's stages.
+func (l *loaded) stops(ctx context.Context, q Question) ([]plan.Stop, error) {
+	goal := named(plan.Stop{Target: l.Target, Definitions: l.material.Target}, q.CRDs)
+	return l.order(ctx, plan.NewRoute(l.Input, goal, l.via))
 }
 
 // named calls a stop by the files that it came from. What came through a pipe cannot be read again.

@@ -58,10 +58,14 @@ func (h History) Report(ctx context.Context, q Question, sources Sources) (Repor
 // judge gives the verdict, with its advice in this program's words.
 func judge(input readiness.Input) (Report, error) {
 	report, err := readiness.Assess(input)
+	return advised(report, input), err
+}
+
+func advised(report readiness.Report, input readiness.Input) Report {
 	advice.Findings(report.Findings)
 	report.Coverage = advice.Coverage(report.Coverage)
 	advice.OfferPrometheus(report.Coverage, input.Evidence.Scan.Prometheus)
-	return Report{Document: NewDocument(), Report: report}, err
+	return Report{Document: NewDocument(), Report: report}
 }
 
 var errNoTarget = errors.New(

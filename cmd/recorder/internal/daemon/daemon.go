@@ -37,6 +37,9 @@ type daemon struct {
 	// scanned is the surface as of the last scan, and changed is when the surface last changed.
 	scanned atomic.Pointer[snapshot.Surface]
 	changed atomic.Pointer[time.Time]
+	// lookFailure is that of the last look, and nextScan is nil while a scan is due.
+	lookFailure atomic.Pointer[error]
+	nextScan    atomic.Pointer[time.Time]
 	// report is the newest, and nil before the first.
 	report atomic.Pointer[app.Report]
 

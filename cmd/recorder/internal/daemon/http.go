@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -61,7 +60,9 @@ func (d *daemon) routes() http.Handler {
 			defer readers.Release(1)
 			w.Header().Set("Cache-Control", "no-store")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			if err := serve(w, r); err != nil {
+			if err := serve(w, r); errors.Is(err, app.ErrBadTarget) {
+				http.Error(w, render.Text(err.Error()), http.StatusBadRequest)
+			} else if err != nil {
 				http.Error(w, render.Text(err.Error()), http.StatusServiceUnavailable)
 			}
 		}
@@ -86,22 +87,6 @@ func (d *daemon) serveReady(w http.ResponseWriter, _ *http.Request) {
 	default:
 		_, _ = io.WriteString(w, "ok\n")
 	}
-}
-
-func (d *daemon) servePage(w http.ResponseWriter, r *http.Request) error {
-	page, err := d.History.Page(r.Context(), d.Question, app.Sources{})
-	if err != nil {
-		return err
-	}
-	var html bytes.Buffer
-	if err := render.Page(&html, page); err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", render.PagePolicy)
-	w.Header().Set("X-Frame-Options", "DENY")
-	_, _ = html.WriteTo(w)
-	return nil
 }
 
 func (d *daemon) serveHistory(w http.ResponseWriter, r *http.Request) error {

@@ -86,6 +86,7 @@ func (o *observer) observe(ctx context.Context) {
 			o.gap = snapshot.Period{}
 		}
 	}
+	o.lookFailure.Store(&err)
 	o.task.next(ctx, err, 0)
 }
 

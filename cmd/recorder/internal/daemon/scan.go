@@ -22,6 +22,7 @@ func (d *daemon) keepScanning(ctx context.Context) {
 	options := usage.Options{Skip: d.Question.Skip, Namespaces: d.Question.Policy.Namespaces}
 	for ctx.Err() == nil {
 		d.scanNow.clear()
+		d.nextScan.Store(nil)
 		// A scan of a cluster that is down would only spoil the last one's coverage.
 		surface := d.surface.Load()
 		if surface == nil {
@@ -43,6 +44,7 @@ func (d *daemon) keepScanning(ctx context.Context) {
 		} else {
 			retry = scanRest
 		}
+		d.nextScan.Store(new(d.History.Now().Add(pause)))
 		rest := min(pause, scanRest, earlyScanRest*took)
 		if sleep(ctx, rest) && d.scanNow.await(ctx, pause-rest) {
 			waitFor(ctx, longestScanWait, func() bool { return d.calmFor(scanCalm) })

@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 
 	"recorder/cmd/recorder/internal/app"
-	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
 
@@ -27,7 +25,8 @@ var (
 )
 
 // PagePolicy is the page's Content-Security-Policy: its own style and script, and nothing else.
-var PagePolicy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'",
+var PagePolicy = fmt.Sprintf(
+	"default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'",
 	hashSource(pageCSS), hashSource(pageJS))
 
 // hashSource hashes what a browser does, which drops the carriage returns of a Windows checkout.
@@ -39,7 +38,7 @@ func hashSource(inline string) string {
 // Page writes the timeline page: one file that needs no network.
 func Page(w io.Writer, page app.Page) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
-		"text": Text, "minute": minute, "fact": describeFact,
+		"text": Text, "words": unbroken, "minute": minute, "fact": describeFact, "spellings": spellings,
 		"count": snapshot.Count[int],
 	}).Parse(pageHTML)
 	if err != nil {
@@ -47,17 +46,8 @@ func Page(w io.Writer, page app.Page) error {
 	}
 	view := pageView{
 		Page: page, Policy: PagePolicy, CSS: template.CSS(pageCSS), JS: template.JS(pageJS),
-		Name:  cmp.Or(page.Cluster, "No cluster yet"),
-		Chart: newTimelineChart(page), Calls: newCallCharts(page), Causes: foldCauses(page.Report),
-		Owners:     choices(page.Findings, func(f readiness.Finding) string { return f.Owner }),
-		Namespaces: choices(page.Findings, func(f readiness.Finding) string { return f.Namespace }),
-	}
-	// The verdict is the heading, and need not open the sentence too.
-	view.Conclusion = strings.TrimPrefix(strings.TrimPrefix(conclusion(page.Report), "Blocked: "), "Incomplete: ")
-	if page.Unjudged != nil && len(page.Timeline.Moments) == 0 {
-		view.Conclusion = "Nothing to judge yet: the cluster has not been observed."
-	} else if page.Unjudged != nil {
-		view.Conclusion = "Nothing to judge yet: " + page.Unjudged.Error() + "."
+		Name: cmp.Or(page.Cluster, "No cluster yet"), Conclusion: newConclusionView(page), Next: newNextView(page),
+		List: newFindingList(page.Report), Calls: newCallCharts(page), Chart: newTimelineChart(page),
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	return cmp.Or(layout.Execute(out, view), out.Flush())
@@ -66,47 +56,21 @@ func Page(w io.Writer, page app.Page) error {
 // pageView is what page.html reads. The template passes every name through Text.
 type pageView struct {
 	app.Page
-	Policy             string
-	CSS                template.CSS
-	JS                 template.JS
-	Name, Conclusion   string
-	Chart              timelineChart
-	Calls              callCharts
-	Causes             []folded[findingView]
-	Owners, Namespaces []string
+	Policy     string
+	CSS        template.CSS
+	JS         template.JS
+	Name       string
+	Conclusion conclusionView
+	// Next is nil if there is nothing to judge.
+	Next  *nextView
+	List  findingList
+	Calls callCharts
+	Chart timelineChart
 }
 
-// findingView is a finding, and whether its evidence and fix show at first.
-type findingView struct {
-	readiness.Finding
-	Open bool
-}
-
-// foldCauses leaves a list that can be skimmed, however many findings there are.
-func foldCauses(report app.Report) []folded[findingView] {
-	const mostOpen, mostOfACause = 10, 6
-	few := report.Count(readiness.Blocker) <= mostOpen
-	var all []folded[findingView]
-	for _, cause := range causes(report.Findings) {
-		var views []findingView
-		for _, finding := range cause {
-			views = append(views, findingView{finding, few && finding.Severity == readiness.Blocker})
-		}
-		all = append(all, fold(views, mostOfACause))
-	}
-	return all
-}
-
-// choices lists the values of one field, for a filter.
-func choices(findings []readiness.Finding, field func(readiness.Finding) string) []string {
-	var values []string
-	for _, finding := range findings {
-		if value := field(finding); value != "" {
-			values = append(values, value)
-		}
-	}
-	slices.Sort(values)
-	return slices.Compact(values)
+// spellings gives a filter the ways in which people write an API.
+func spellings(api snapshot.API) string {
+	return fmt.Sprintf("%s %s %s.%s.%s", api, api.ResourceID(), api.Resource, api.Version, api.Group)
 }
 
 // folded is a list of which only the head shows at first.

@@ -1,13 +1,13 @@
 package render
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"recorder/cmd/recorder/internal/app"
-	"recorder/diff"
 	"recorder/snapshot"
 )
 
@@ -21,15 +21,20 @@ type callCharts struct {
 	// Unseen are the runs of days that audit logs do not fully account for.
 	Unseen  []stretch
 	Charts  folded[callChart]
+	Exempt  []callerView
 	LeftOut int
+}
+
+// callerView takes all that it says of severity from the caller's finding.
+type callerView struct {
+	app.Caller
+	Anchor, Reason string
 }
 
 type callChart struct {
 	*callCharts
-	app.Caller
-	Standing, Trend, Summary string
-	Urgent, Migrated         bool
-	Peak                     uint64
+	callerView
+	Total, Summary string
 	// Old, New and Zero are SVG paths, in a box that is 10 wide for each day and 100 high.
 	Old, New, Zero string
 }
@@ -58,51 +63,52 @@ func newCallCharts(page app.Page) callCharts {
 	}
 	var charts []callChart
 	for _, caller := range callers[:len(callers)-all.LeftOut] {
-		chart := callChart{callCharts: &all, Caller: caller, Standing: callerStanding(caller, page.Target)}
-		chart.Urgent = caller.Going || caller.Status == diff.NotServed
-		chart.Trend, chart.Migrated = trend(caller, days)
+		chart := callChart{callCharts: &all, callerView: newCallerView(caller), Total: describeTotal(caller)}
 		chart.draw(days)
 		charts = append(charts, chart)
 	}
 	all.Charts = fold(charts, 9)
+	exempt := fold(page.Activity.Exempt, mostCallCharts)
+	for _, caller := range exempt.Head {
+		all.Exempt = append(all.Exempt, newCallerView(caller))
+	}
+	all.LeftOut += len(exempt.Rest)
 	return all
 }
 
-func callerStanding(caller app.Caller, target string) string {
+func newCallerView(caller app.Caller) callerView {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", caller.User, caller.Agent, caller.API))
+	view := callerView{Caller: caller, Anchor: fmt.Sprintf("client-%x", sum[:6])}
 	switch {
-	case caller.Status == diff.NotServed:
-		return "not served"
-	case caller.Going:
-		return "gone in " + target
+	case caller.Finding != nil:
+		view.Reason = reasonOf(*caller.Finding)
+	case caller.Role != "":
+		view.Reason = "It moves by itself."
+	default:
+		view.Reason = "No finding of its own: these calls count for the objects that they touch, or are left out of this report."
 	}
-	return "deprecated"
+	return view
 }
 
-// trend counts a past day as silent only if audit logs account for all of it. Silence
-// alone is no migration: a deployer is silent until its next deployment.
-func trend(caller app.Caller, days []app.AuditDay) (text string, migrated bool) {
-	silent, moved := 0, false
-	for i := len(days) - 1; i >= 0 && caller.Calls[i] == 0; i-- {
-		if days[i].State == snapshot.Complete && i < len(days)-1 {
-			silent++
-		}
-		moved = moved || caller.Moved[i] > 0
+// describeTotal speaks of the old version alone. A day's count may be an estimate, and is never told as more than the sum.
+func describeTotal(caller app.Caller) string {
+	if caller.Requests == 0 {
+		return "a watch"
 	}
-	switch {
-	case silent == 0:
-		return "Last call " + minute(caller.LastSeen), false
-	case moved:
-		return "Only newer versions for " + snapshot.Count(silent, "logged day"), true
+	total := snapshot.Count(caller.Requests, "call")
+	if caller.Estimated {
+		total = "about " + total
 	}
-	return "No call in " + snapshot.Count(silent, "logged day"), false
+	return fmt.Sprintf("%s, peak %d a day", total, min(slices.Max(caller.Calls), caller.Requests))
 }
 
 func (c *callChart) draw(days []app.AuditDay) {
+	var tallest uint64
 	for i := range days {
-		c.Peak = max(c.Peak, c.Calls[i]+c.Moved[i])
+		tallest = max(tallest, c.Calls[i]+c.Moved[i])
 	}
 	// A single call must show beside a million.
-	height := func(count uint64) int { return max(int(94*count/c.Peak), 4) }
+	height := func(count uint64) int { return max(int(94*count/tallest), 4) }
 	var old, moved, zero strings.Builder
 	var counts []string
 	for i, day := range days {

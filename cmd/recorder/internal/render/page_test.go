@@ -10,6 +10,7 @@ import (
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/diff"
+	"recorder/diff/plan"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
@@ -62,14 +63,14 @@ func TestPageDrawsZeroOnlyWhereALogShowsIt(t *testing.T) {
 	}
 	charts := newCallCharts(app.Page{Activity: app.Activity{Days: days, Callers: []app.Caller{
 		{Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: make([]uint64, 6)},
-		{Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: []uint64{4: 9, 5: 0}},
+		{Usage: diff.Usage{Requests: 5}, Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: []uint64{4: 9, 5: 0}},
 	}}})
 	silent, moved := charts.Charts.Head[0], charts.Charts.Head[1]
 	if silent.Zero != "M45 100h0M55 100h0" || !strings.HasSuffix(silent.Summary, ": 0, 0, unknown, unknown, unknown, 5") {
 		t.Errorf("zeros are drawn at %q and told as %q", silent.Zero, silent.Summary)
 	}
-	if silent.Trend != "No call in 1 logged day" || silent.Migrated || !moved.Migrated {
-		t.Errorf("the trends are %q and %q", silent.Trend, moved.Trend)
+	if moved.Total != "5 calls, peak 5 a day" {
+		t.Errorf("calls on the newer version count in %q", moved.Total)
 	}
 	if len(charts.Unseen) != 2 || charts.Unseen[0].Width.String() != "33.33%" || charts.Unseen[1].Class != "partial" {
 		t.Errorf("the unseen days are %+v", charts.Unseen)
@@ -82,12 +83,13 @@ func TestPageKeepsEveryNameAsText(t *testing.T) {
 	timeline.Moments[1].Release = snapshot.Release{Minor: 30, Version: name}
 	api := snapshot.API{Group: name, Version: name, Resource: name}
 	page := app.Page{
-		Unjudged: errors.New(name), Timeline: timeline,
+		Timeline: timeline, Daemon: &app.Daemon{Failure: errors.New(name)}, Targets: []app.TargetGroup{{Name: name}},
 		Report: app.Report{Report: readiness.Report{
 			Cluster: name, Release: name, Target: name, Scope: name, NotJudged: []readiness.NotJudged{{API: name}},
 			Coverage: []snapshot.Coverage{{Detail: name, Unread: []string{name}}},
 			Findings: []readiness.Finding{{
-				Subject: name, Namespace: name, Owner: name, ManagedBy: name + "!", API: name, Resource: name, Replacement: name, Message: name,
+				Subject: name, Namespace: name, Owner: name, ManagedBy: name + "!", Message: name,
+				API: name, Resource: name, Replacement: name,
 				Evidence: []readiness.Fact{{Detail: name}}, Steps: []readiness.Step{{Do: name, Run: name}},
 			}, {Exemption: name}},
 		}},
@@ -96,9 +98,13 @@ func TestPageKeepsEveryNameAsText(t *testing.T) {
 			Events: []app.Event{{At: 1, Change: diff.Change{Type: diff.Schema, Version: name}}},
 		}},
 		Activity: app.Activity{Days: make([]app.AuditDay, 1), Callers: []app.Caller{{
-			Usage: diff.Usage{Client: snapshot.Client{User: name, Agent: name}, API: api}, Going: true, Calls: []uint64{1}, Moved: []uint64{0},
+			Usage:   diff.Usage{Client: snapshot.Client{User: name, Agent: name}, API: api},
+			Finding: &readiness.Finding{Message: name}, Calls: []uint64{1}, Moved: []uint64{0},
 		}}},
 	}
+	page.Activity.Exempt = page.Activity.Callers
+	step := plan.Step{Do: name, Owner: name, Commands: []string{name}, Findings: []string{""}}
+	page.Plan.Findings, page.Plan.Stages = page.Findings[:1], []plan.Stage{{Target: name, Steps: []plan.Step{step}}, {}}
 	var out strings.Builder
 	if err := Page(&out, page); err != nil {
 		t.Fatal(err)
@@ -118,7 +124,9 @@ func TestPageBeforeTheFirstObservationSaysWhatToDo(t *testing.T) {
 	if err := errors.Join(err, Page(&out, page)); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"<h2>incomplete</h2>", "Nothing to judge yet", "No observation yet", "Calls are unknown", "not everything could be seen"} {
+	for _, want := range []string{
+		"<h2>incomplete</h2>", "Nothing to judge yet", "No observation yet", "Calls are unknown", "not everything could be seen",
+	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the page lacks %q", want)
 		}
@@ -135,7 +143,8 @@ func TestPageMarksUpgradesAndGaps(t *testing.T) {
 	timeline.LastSeen = last.Add(2 * time.Hour)
 	timeline.Gaps = snapshot.Periods{{From: last, To: last.Add(time.Hour)}, {From: timeline.LastSeen, To: timeline.LastSeen.Add(time.Hour)}}
 	chart := newTimelineChart(app.Page{Timeline: timeline})
-	if want := []stretch{{X: 0, Width: 50, Title: "1.30"}, {X: 50, Width: 50, Title: "1.31"}}; !slices.Equal(chart.Releases, want) || len(chart.Upgrades) != 2 {
+	want := []stretch{{X: 0, Width: 50, Title: "1.30"}, {X: 50, Width: 50, Title: "1.31"}}
+	if !slices.Equal(chart.Releases, want) || len(chart.Upgrades) != 2 {
 		t.Errorf("the releases are %v, with the upgrades %v", chart.Releases, chart.Upgrades)
 	}
 	if past, ongoing := chart.Gaps[0], chart.Gaps[1]; past.X != 50 || past.Width != 25 || ongoing.X >= 100 || ongoing.Width == 0 {

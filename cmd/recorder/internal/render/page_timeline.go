@@ -23,9 +23,9 @@ type timelineChart struct {
 }
 
 type laneChart struct {
-	Name, Group string
-	Tracks      []trackChart
-	Events      []laneEvent
+	snapshot.ResourceID
+	Tracks []trackChart
+	Events []laneEvent
 }
 
 type trackChart struct {
@@ -70,17 +70,20 @@ func newTimelineChart(page app.Page) timelineChart {
 	for _, gap := range page.Timeline.Gaps {
 		const least = 0.4
 		x := min(axis.place(gap.From), 100-least)
-		chart.Gaps = append(chart.Gaps, stretch{X: x, Width: max(axis.place(gap.To)-x, least), Title: "Not seen from " + minute(gap.From) + " to " + minute(gap.To)})
+		title := "Not seen from " + minute(gap.From) + " to " + minute(gap.To)
+		chart.Gaps = append(chart.Gaps, stretch{X: x, Width: max(axis.place(gap.To)-x, least), Title: title})
 	}
 	if gaps := page.Timeline.Gaps; len(gaps) > 0 {
-		chart.Story += fmt.Sprintf(" The cluster could not be seen for %s in %s.", snapshot.Span(gaps.Duration()), snapshot.Count(len(gaps), "gap"))
+		length, count := snapshot.Span(gaps.Duration()), snapshot.Count(len(gaps), "gap")
+		chart.Story += fmt.Sprintf(" The cluster could not be seen for %s in %s.", length, count)
 	}
 	// An operator's CRDs change together, so a few of each say more than all of one.
 	const mostLanes, mostOfAGroup = 15, 3
 	shown := map[string]int{}
 	for _, lane := range page.Lanes {
 		part := &chart.Lanes.Rest
-		if shown[lane.Group]++; len(page.Lanes) <= mostLanes || len(chart.Lanes.Head) < mostLanes && shown[lane.Group] <= mostOfAGroup {
+		shown[lane.Group]++
+		if len(page.Lanes) <= mostLanes || len(chart.Lanes.Head) < mostLanes && shown[lane.Group] <= mostOfAGroup {
 			part = &chart.Lanes.Head
 		}
 		*part = append(*part, newLaneChart(lane, moments, axis))
@@ -96,9 +99,10 @@ func when(moment snapshot.Moment) string {
 }
 
 func newLaneChart(lane app.Lane, moments []snapshot.Moment, axis axis) laneChart {
-	chart := laneChart{Name: lane.Name, Group: lane.Group}
+	chart := laneChart{ResourceID: lane.ResourceID}
 	for _, event := range lane.Events {
-		chart.Events = append(chart.Events, laneEvent{when(moments[event.At]), describeEvent(event.Change), event.Breaking && !isEdit(event.Change)})
+		breaking := event.Breaking && !isEdit(event.Change)
+		chart.Events = append(chart.Events, laneEvent{when(moments[event.At]), describeEvent(event.Change), breaking})
 	}
 	for _, track := range lane.Tracks {
 		drawn := trackChart{Version: track.Version}
@@ -110,12 +114,14 @@ func newLaneChart(lane app.Lane, moments []snapshot.Moment, axis axis) laneChart
 				Title: fmt.Sprintf("%s %s from %s to %s", track.Version, label, minute(axis.times[band.From]), minute(axis.times[band.To])),
 			}})
 			if continued := i+1 < len(track.Bands) && track.Bands[i+1].From == band.To; !continued && band.To < len(moments) {
-				drawn.Ends = append(drawn.Ends, mark{X: axis.places[band.To], Title: track.Version + " removed at " + when(moments[band.To])})
+				title := track.Version + " removed at " + when(moments[band.To])
+				drawn.Ends = append(drawn.Ends, mark{X: axis.places[band.To], Title: title})
 			}
 		}
 		for i, event := range lane.Events {
 			if isEdit(event.Change) && event.Version == track.Version {
-				drawn.Edits = append(drawn.Edits, mark{X: axis.places[event.At], Title: chart.Events[i].What + " at " + chart.Events[i].When})
+				title := chart.Events[i].What + " at " + chart.Events[i].When
+				drawn.Edits = append(drawn.Edits, mark{X: axis.places[event.At], Title: title})
 			}
 		}
 		chart.Tracks = append(chart.Tracks, drawn)
