@@ -40,9 +40,11 @@ func ownershipFinding(x *index, release *snapshot.HelmRelease, id snapshot.Resou
 	f.Steps = append(f.Steps, adopt)
 	switch {
 	case !read:
-		f.Severity, f.Message = Warning, "Enters the chart's templates. Helm refuses it unless it has the release's marks, which were not read."
+		f.Severity = Warning
+		f.Message = "Enters the chart's templates. Helm refuses it unless it has the release's marks, which were not read."
 	case release.ManagedBy.Deployer == snapshot.FluxHelmRelease:
-		f.Severity, f.Message = Warning, "Enters the chart's templates, and Helm does not own it. Flux takes it over, unless that is switched off."
+		f.Severity = Warning
+		f.Message = "Enters the chart's templates, and Helm does not own it. Flux takes it over, unless that is switched off."
 	}
 	return f
 }

@@ -116,7 +116,9 @@ Exit codes: 0 done, 1 findings at or above --fail-on, 2 the command failed,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Before an upgrade:", []*cobra.Command{p.operatorsCommand(), p.reportCommand(), p.planCommand(), p.checkCommand(), p.fleetCommand()}},
+		{"Before an upgrade:", []*cobra.Command{
+			p.operatorsCommand(), p.reportCommand(), p.planCommand(), p.checkCommand(), p.fleetCommand(),
+		}},
 		{"Record:", []*cobra.Command{p.snapshotCommand(), p.ingestCommand(), p.runCommand()}},
 		{"Read the history:", []*cobra.Command{p.diffCommand(), p.logCommand(), p.versionsCommand(), p.clientsCommand()}},
 	} {
