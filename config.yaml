@@ -8,7 +8,7 @@
 # Empty means one file for each cluster, under ~/.local/state/recorder.
 db: ""
 
-# Guards a daemon's history and page, and is sent when db is a URL. It has no flag;
+# Opens a daemon's history and page to other machines, and is sent when db is a URL. It has no flag;
 # prefer RECORDER_HISTORY_TOKEN to writing it here.
 history-token: ""
 
@@ -25,12 +25,12 @@ log-format: console
 # How long a call counts as evidence. --since overrides it for one command.
 window: 30d
 
-# Mid-upgrade, old and new API servers answer in turn. A return to the earlier release
-# that is reversed within this time is hidden; until then it shows as unconfirmed.
+# Mid-upgrade, old and new API servers answer in turn. So a return to the earlier release shows
+# as unconfirmed until it has lasted this long, and is hidden if it ends sooner.
 settling-time: 6h
 
-# Sources to leave out on purpose, so that their absence does not make a report incomplete:
-# audit, objects, helm, metrics (with counters), counters, manifests, or discovery for its unreadable parts.
+# Sources whose gaps are accepted, and which a scan leaves unread: discovery, audit, counters,
+# objects, helm, metrics, manifests or contents. What is already known from them still blocks.
 skip: []
 
 # Scan and report only these namespaces. Empty means the whole cluster.
@@ -43,7 +43,7 @@ exclude: []
 owner-label: team
 owner: []
 
-# The severity at which report, check and fleet exit 1: blocker, warning or none.
+# The severity at which report, plan, check and fleet exit 1: blocker, warning or none.
 fail-on: blocker
 
 # Findings that are accepted for a time. Each needs an id or a subject (a glob), a reason and
@@ -56,14 +56,14 @@ fail-on: blocker
 #       until: 2030-01-31
 waivers: []
 
-# A Prometheus that scrapes the API servers, for report, ingest and run: a URL, or
+# A Prometheus that scrapes the API servers, for report, plan, ingest and run: a URL, or
 # NAMESPACE/SERVICE:PORT. See docs/seeing-callers.md.
 prometheus: ""
 
 # Label matchers that pick this cluster in a store of many, such as 'cluster="prod"'.
 prometheus-selector: ""
 
-# A bearer token for it, in a file or as RECORDER_PROMETHEUS_TOKEN; and the CA to trust.
+# A bearer token for it, in a file or as RECORDER_PROMETHEUS_TOKEN (which has no flag); and the CA to trust.
 prometheus-token-file: ""
 prometheus-token: ""
 prometheus-ca-file: ""
@@ -73,20 +73,22 @@ prometheus-ca-file: ""
 # The address of the timeline, the history, /metrics, /healthz and /readyz.
 listen: 127.0.0.1:9780
 
-# The longest time between two looks at the surface. Watches bring most changes at once.
+# The longest time between two looks at what the cluster serves. Watches bring most changes at once.
 poll-interval: 30s
 
 # The time between two scans of objects, Helm and metrics. 0 means none, and no samples
 # of the request counters either.
 scan-interval: 1h
 
-# How long calls are kept. 0 means for ever. The surface's history is always kept.
+# How long logged and counted calls are kept: no less than window, or 0 for ever. The last
+# 30 days are always kept, and so is the history of what the cluster served.
 retention: 400d
 
 # Audit logs to follow: files, folders, or - for standard input.
 audit-log: []
 
 # The cluster to take from audit exports that hold several. Without it, a second cluster is refused.
+# ingest, report and plan use it too.
 from-cluster: ""
 
 # The address at which API servers may post audit events. Empty means off.
