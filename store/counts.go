@@ -8,17 +8,17 @@ import (
 	"recorder/snapshot"
 )
 
-// Counts returns what request counters showed at or after a time. If wanted is not nil, the days of other APIs may be left out.
-func (r *Reader) Counts(since time.Time, wanted func(snapshot.API) bool) (*snapshot.Counts, error) {
+// Counts returns what request counters showed at or after a time.
+func (r *Reader) Counts(since time.Time) (*snapshot.Counts, error) {
 	names := slices.DeleteFunc(r.pageNames(), func(name string) bool {
 		day, isDay := dayOfPage(name)
 		return !isDay || day < snapshot.DayNumber(since)
 	})
-	return r.counts(names, wanted, func(life snapshot.Period) bool { return !life.To.Before(since) })
+	return r.counts(names, func(life snapshot.Period) bool { return !life.To.Before(since) })
 }
 
 // counts reads the coverage, some days, and the processes that lived at some time.
-func (r *Reader) counts(days []string, wanted func(snapshot.API) bool, lived func(snapshot.Period) bool) (*snapshot.Counts, error) {
+func (r *Reader) counts(days []string, lived func(snapshot.Period) bool) (*snapshot.Counts, error) {
 	counts := &snapshot.Counts{}
 	front, err := r.page(frontPageName)
 	if err != nil || front.Front == nil {
@@ -41,7 +41,7 @@ func (r *Reader) counts(days []string, wanted func(snapshot.API) bool, lived fun
 			counts.Processes = append(counts.Processes, *page.Process)
 		}
 		if page.Day != nil {
-			page.Day.addTo(counts, wanted)
+			page.Day.addTo(counts)
 		}
 	}
 	return counts, err
@@ -49,7 +49,7 @@ func (r *Reader) counts(days []string, wanted func(snapshot.API) bool, lived fun
 
 // CountsCoverage returns the time that request counters account for.
 func (r *Reader) CountsCoverage() (snapshot.CountsCoverage, error) {
-	counts, err := r.counts(nil, nil, func(snapshot.Period) bool { return false })
+	counts, err := r.counts(nil, func(snapshot.Period) bool { return false })
 	return counts.Coverage, err
 }
 
@@ -62,7 +62,7 @@ func (w *Writer) AddRound(round snapshot.Round) error {
 	for _, sample := range round.Samples {
 		days = append(days, dayPageName(snapshot.DayNumber(sample.Time)))
 	}
-	counts, err := w.counts(slices.Compact(days), nil, func(life snapshot.Period) bool {
+	counts, err := w.counts(slices.Compact(days), func(life snapshot.Period) bool {
 		return life.From.IsZero() || slices.ContainsFunc(round.Samples, func(sample snapshot.Sample) bool {
 			return snapshot.SameStart(sample.Started, life.From)
 		})
@@ -86,7 +86,7 @@ func (w *Writer) MergeCounts(other *snapshot.Counts, now time.Time) error {
 	for _, day := range other.Dated() {
 		days[dayPageName(snapshot.DayNumber(day.To))] = true
 	}
-	counts, err := w.counts(slices.Collect(maps.Keys(days)), nil, func(life snapshot.Period) bool {
+	counts, err := w.counts(slices.Collect(maps.Keys(days)), func(life snapshot.Period) bool {
 		return !life.To.Before(since) || slices.ContainsFunc(other.Processes, func(process snapshot.Process) bool {
 			return snapshot.SameStart(process.Last.Started, life.From)
 		})

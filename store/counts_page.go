@@ -188,7 +188,8 @@ func (p *dayPage) clearSlots() { p.Slots = nil }
 
 func (p *dayPage) wellFormed() bool {
 	rows := len(p.Group)
-	lengths := []int{len(p.Version), len(p.Resource), len(p.Verb), len(p.Outcomes), len(p.Requests), len(p.Open), cmp.Or(len(p.Slots), rows)}
+	lengths := []int{len(p.Version), len(p.Resource), len(p.Verb), len(p.Outcomes), len(p.Requests), len(p.Open)}
+	lengths = append(lengths, cmp.Or(len(p.Slots), rows))
 	for _, places := range [][]int{p.Earliest, p.From, p.To, p.Watched, p.Opened} {
 		lengths = append(lengths, len(places))
 		if slices.ContainsFunc(places, func(place int) bool { return place < 0 || place > len(p.Times) }) {
@@ -199,12 +200,9 @@ func (p *dayPage) wellFormed() bool {
 		!slices.ContainsFunc(p.To, func(place int) bool { return snapshot.DayNumber(p.timeAt(place)) != p.Number })
 }
 
-func (p *dayPage) addTo(counts *snapshot.Counts, wanted func(snapshot.API) bool) {
+func (p *dayPage) addTo(counts *snapshot.Counts) {
 	for i := range p.Group {
 		api := snapshot.API{Group: p.Group[i], Version: p.Version[i], Resource: p.Resource[i]}
-		if wanted != nil && !wanted(api) {
-			continue
-		}
 		row := snapshot.CountedDay{
 			API: api, Verb: p.Verb[i], Outcomes: snapshot.Outcomes(p.Outcomes[i]), Requests: p.Requests[i],
 			Earliest: p.timeAt(p.Earliest[i]), Period: snapshot.Period{From: p.timeAt(p.From[i]), To: p.timeAt(p.To[i])},

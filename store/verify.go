@@ -79,7 +79,7 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 	if _, err := r.Records(); err != nil {
 		return Verified{}, err
 	}
-	if _, err := r.Counts(time.Time{}, nil); err != nil {
+	if _, err := r.Counts(time.Time{}); err != nil {
 		return Verified{}, err
 	}
 	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkTotals(r.head.Segments[i]) }); err != nil {

@@ -110,7 +110,8 @@ func (c *callers) cover(all []snapshot.Coverage, prometheus []string) []snapshot
 		showCounters = false
 	case audit.State == snapshot.Skipped:
 		// The gap is accepted. It is still worth a line where something could be done about it.
-		showCounters = counters.State != snapshot.Skipped && (len(doubts) > 0 || len(prometheus) > 0 || hasSource(all, snapshot.SourcePrometheus))
+		showCounters = counters.State != snapshot.Skipped &&
+			(len(doubts) > 0 || len(prometheus) > 0 || hasSource(all, snapshot.SourcePrometheus))
 		counters.State = snapshot.Skipped
 	}
 	var covered []snapshot.Coverage

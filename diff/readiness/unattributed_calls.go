@@ -64,7 +64,8 @@ func unexplainedMetrics(x *index) map[snapshot.API][]Fact {
 	})
 	record, _ := x.Evidence.Scan.Records.Of(snapshot.SourceMetrics)
 	if counts := x.Evidence.Counts; counts != nil && slices.ContainsFunc(counts.Coverage.Lives, func(life snapshot.Period) bool {
-		return life.Widened(time.Second).Holds(snapshot.Period{From: record.Coverage.From, To: record.Coverage.To.Add(-snapshot.LongestSilence)})
+		gauged := snapshot.Period{From: record.Coverage.From, To: record.Coverage.To.Add(-snapshot.LongestSilence)}
+		return life.Widened(time.Second).Holds(gauged)
 	}) {
 		return facts
 	}

@@ -73,6 +73,8 @@ type unnamedCalls struct {
 	settled bool
 	// wait is the silence that live calls still need to be overdue, if they have a rhythm.
 	wait time.Duration
+	// overdue is set if they are, and nothing shows their caller at the successor.
+	overdue bool
 	// doubt is why the counters cannot tell whether a caller will break.
 	doubt string
 }
@@ -164,7 +166,8 @@ func isWrittenAt(x *index, api snapshot.API) bool {
 
 // isRecent reports whether a weekly job may still be among some calls.
 func isRecent(x *index, days countedDays) bool {
-	return len(days) > 0 && !snapshot.ContinuityOf(x.Evidence.Counts.Coverage.Watched().Since(days.total().To), x.Evidence.Window).Complete()
+	watched := x.Evidence.Counts.Coverage.Watched().Since(days.total().To)
+	return len(days) > 0 && !snapshot.ContinuityOf(watched, x.Evidence.Window).Complete()
 }
 
 // dropOld sets aside calls from before the first sample, if callers have been covered since and the calls may be older than the window.

@@ -61,6 +61,8 @@ func howItClears(calls unnamedCalls, counted *Counted) Step {
 		return Step{Do: "To see when it last called, read counters that were sampled over time.", Remedy: DateCalls}
 	case calls.wait > 0:
 		return Step{Do: "The finding clears after " + snapshot.Span(calls.wait) + " more without such a call, if the successor is called."}
+	case calls.overdue:
+		return Step{Do: "The calls are overdue, but the caller may be down. They clear after a week, or once it calls the successor."}
 	}
 	return Step{Do: "The calls count until they are overdue by their own rhythm, or leave the window.", Remedy: WaiveOnceStopped}
 }
@@ -126,9 +128,11 @@ func (f *Finding) AddSuspects(suspects []snapshot.Suspect, unread error) {
 		}
 	}
 	if len(wildcards) > 0 {
-		f.Evidence = append(f.Evidence, Fact{Source: sourceRBAC, Detail: "suspects by a wildcard role only: " + snapshot.Abridge(wildcards, 3)})
+		folded := "suspects by a wildcard role only: " + snapshot.Abridge(wildcards, 3)
+		f.Evidence = append(f.Evidence, Fact{Source: sourceRBAC, Detail: folded})
 	}
-	find := "Find the caller among the suspects: service accounts whose roles allow these calls. It may also be a person or a job outside the cluster."
+	find := "Find the caller among the suspects: service accounts whose roles allow these calls. " +
+		"It may also be a person or a job outside the cluster."
 	switch {
 	case unread != nil:
 		f.Evidence = append(f.Evidence, Fact{Source: sourceRBAC, Detail: "suspects were not read in full: " + unread.Error()})

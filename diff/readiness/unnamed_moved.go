@@ -19,7 +19,7 @@ func (u *unnamedCalls) dropMoved(x *index, counted map[snapshot.API][]*snapshot.
 	watched := x.Evidence.Counts.Coverage.Watched().Within(x.Evidence.Window)
 	rhythm := diff.RhythmOf(slices.Values(u.live.active()), watched, snapshot.SlotLength)
 	if rhythm.Known() {
-		u.wait = max(rhythm.Patience()-rhythm.Silence, 0)
+		u.wait, u.overdue = max(rhythm.Patience()-rhythm.Silence, 0), rhythm.Overdue()
 	}
 	if wait := u.live.scheduledWait(watched); wait > 0 {
 		u.wait = max(u.wait, wait)
@@ -27,7 +27,7 @@ func (u *unnamedCalls) dropMoved(x *index, counted map[snapshot.API][]*snapshot.
 	}
 	switch {
 	case rhythm.Overdue() && !isRecent(x, u.live):
-		u.settled = len(u.past) == 0
+		u.settled = !isRecent(x, u.past)
 		u.setAside(u.live, nil, "The calls have stopped: they are overdue by their own rhythm, and a week has passed without one.")
 	case rhythm.Overdue() && u.live.haveGoneTo(successor):
 		u.setAside(u.live, nil, "The caller has probably moved: the calls are overdue by their own rhythm, and the successor is called.")
@@ -106,7 +106,8 @@ func (u *unnamedCalls) dropStoppedInformer(x *index) {
 	if isRecent(x, reads) {
 		u.doubt = "a watcher has stopped, and nothing shows when, or whether for good"
 	}
-	u.setAside(reads, rest, "Watched since an API server started, and no longer: by a client, or by the garbage collector while it was offered first.")
+	u.setAside(reads, rest,
+		"Watched since an API server started, and no longer: by a client, or by the garbage collector while it was offered first.")
 }
 
 func (days countedDays) areUndated() bool {

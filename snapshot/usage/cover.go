@@ -23,6 +23,8 @@ func Cover(evidence *snapshot.Evidence, options Options) []snapshot.Coverage {
 		switch {
 		case source.PartOf != "" && coverage.State == snapshot.Complete:
 			// It has no gap to accept, and may make up for another source's.
+		case source.PartOf != "" && coverage.State != snapshot.Missing && options.Skips(source.Name):
+			coverage.State = snapshot.Skipped // and still says why it makes up for none
 		case options.Skips(source.Name):
 			coverage = skipped(source.Name)
 		case coverage.State == snapshot.Complete && age > snapshot.MaxAge:

@@ -19,9 +19,11 @@ func TestAnUntouchedClusterHasNoBlocker(t *testing.T) {
 	for release := range strings.FieldsSeq("1.20 1.21 1.22 1.23 1.24 1.25 1.29 1.30 1.31 1.32 1.33 1.34") {
 		t.Run(release, func(t *testing.T) {
 			s := newSite(t, release)
+			dropsAVersion := s.defineLoaves()
 			s.ok(s.StartControllers(t.Context()))
 			recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
 			wantUntouchedReady(s, recorder)
+			wantNoUnknownCaller(s, recorder, dropsAVersion)
 			if next := upgrades[release]; next != "" {
 				s.upgrade(next)
 				wantUntouchedReady(s, recorder)

@@ -49,7 +49,9 @@ func requested(read func() (cluster.Metrics, error)) (apis []snapshot.API, since
 	all, err := metrics.Series(gauge)
 	for _, series := range all {
 		labels := series.Labels
-		apis = append(apis, snapshot.API{Group: string(labels["group"]), Version: string(labels["version"]), Resource: string(labels["resource"])})
+		apis = append(apis, snapshot.API{
+			Group: string(labels["group"]), Version: string(labels["version"]), Resource: string(labels["resource"]),
+		})
 	}
 	slices.SortFunc(apis, snapshot.API.Compare)
 	return slices.Compact(apis), metrics.Started.Truncate(time.Second), err

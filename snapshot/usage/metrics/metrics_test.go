@@ -56,7 +56,8 @@ func TestRequestCountsAddUpOverHoursAndNodes(t *testing.T) {
 		"endpoints.v1":                        {Version: "v1", Resource: "endpoints"},
 	} {
 		var count requestCount
-		text := `{"metadata": {"name": "` + name + `"}, "status": {"currentHour": ` + hour + `, "last24h": [{"requestCount": 0},` + hour + `,` + hour + `]}}`
+		text := `{"metadata": {"name": "` + name + `"}, "status": {"currentHour": ` + hour +
+			`, "last24h": [{"requestCount": 0},` + hour + `,` + hour + `]}}`
 		if err := json.Unmarshal([]byte(text), &count); err != nil {
 			t.Fatal(err)
 		}

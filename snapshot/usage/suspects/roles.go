@@ -164,7 +164,9 @@ func (c *candidate) add(role string, how match, verbs []string) {
 func allows(rule rbacv1.PolicyRule, resource snapshot.ResourceID, verb string) bool {
 	rule.ResourceNames = nil
 	return slices.ContainsFunc([]string{"", "/status", "/scale"}, func(subresource string) bool {
-		call := rbacv1.PolicyRule{APIGroups: []string{resource.Group}, Resources: []string{resource.Name + subresource}, Verbs: []string{verb}}
+		call := rbacv1.PolicyRule{
+			APIGroups: []string{resource.Group}, Resources: []string{resource.Name + subresource}, Verbs: []string{verb},
+		}
 		covers, _ := validation.Covers([]rbacv1.PolicyRule{rule}, []rbacv1.PolicyRule{call})
 		return covers
 	})

@@ -18,7 +18,9 @@ type Calls struct {
 
 // Listed are the resources that Find lists.
 func Listed() []snapshot.ResourceID {
-	listed := []snapshot.ResourceID{roles.ResourceID(), clusterRoles.ResourceID(), roleBindings.ResourceID(), clusterRoleBindings.ResourceID()}
+	listed := []snapshot.ResourceID{
+		roles.ResourceID(), clusterRoles.ResourceID(), roleBindings.ResourceID(), clusterRoleBindings.ResourceID(),
+	}
 	for _, kind := range workloadKinds {
 		listed = append(listed, kind.resource)
 	}

@@ -69,7 +69,8 @@ func readWorkloads(
 	for _, kind := range workloadKinds {
 		for _, namespace := range namespaces {
 			lists.Go(func() error {
-				listing := cluster.Listing{API: kind.resource.At(surface.OfferedFirst(kind.resource)), Namespace: namespace, Accept: cluster.JSON}
+				api := kind.resource.At(surface.OfferedFirst(kind.resource))
+				listing := cluster.Listing{API: api, Namespace: namespace, Accept: cluster.JSON}
 				err := client.List(ctx, listing, func(item cluster.Item) error {
 					var read workload
 					err := json.Unmarshal(item.Raw, &read)

@@ -35,7 +35,7 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 		if err != nil {
 			return err
 		}
-		l.Evidence.Counts, err = p.Counts(start, nil)
+		l.Evidence.Counts, err = p.Counts(start)
 		if err != nil {
 			return err
 		}

@@ -128,7 +128,7 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	l.Evidence.Manifests = asked.Manifests
 	l.addRecords(asked.Scan.Records...)
 
-	l.Evidence.Counts, err = p.Counts(start, nil)
+	l.Evidence.Counts, err = p.Counts(start)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // unnamed stands for the clients behind counted calls.
-var unnamed = snapshot.Client{User: "unnamed callers", Agent: "request counters"}
+var unnamed = snapshot.Client{User: "from the request counters", Agent: "unnamed callers"}
 
 // seenTime is when a log or the request counters would have shown a call on its day.
 func seenTime(evidence *snapshot.Evidence) (seen snapshot.AuditCoverage) {

@@ -15,7 +15,7 @@ import (
 // ErrMissing is returned when a program is not installed.
 var ErrMissing = errors.New("not installed; run `make e2e`, or set RECORDER_TEST_BIN to the folder that has it")
 
-// Tool returns the path of etcd, kubectl, helm, jq, promtool or duckdb. The PATH comes last.
+// Tool returns the path of etcd, kubectl, helm, jq, prometheus, promtool or duckdb. The PATH comes last.
 func Tool(name string) (string, error) {
 	for _, dir := range append(folders("tools", "*"), os.Getenv("KUBEBUILDER_ASSETS")) {
 		if program, ok := programIn(dir, name); ok {

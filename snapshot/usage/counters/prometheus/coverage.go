@@ -69,6 +69,7 @@ func (c *Client) checkServers(servers []*server, lives []snapshot.Period) error 
 	if missed.IsZero() {
 		return nil
 	}
-	return c.problem(SelectCluster, "has no samples of this cluster's API server that started at %s UTC, so its series may be another cluster's",
+	return c.problem(SelectCluster,
+		"has no samples of this cluster's API server that started at %s UTC, so its series may be another cluster's",
 		missed.Format("2006-01-02 15:04"))
 }
