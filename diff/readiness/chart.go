@@ -35,8 +35,12 @@ func newChart(manifests []snapshot.Manifest, upgrades chartUpgrades, releases []
 		}
 		c.addProgram(manifest.Name) // with no audit log, this name is all there is to go by
 		account := manifest.ObjectName
-		if account.Namespace == "" {
+		switch account.Namespace {
+		case "":
 			account.Namespace = namespaceOf(account.Name, upgrades, releases, clients)
+		case "default":
+			// That is what `helm template` writes when it is not told the release's namespace.
+			account.Namespace = cmp.Or(theOnly(upgrades.namespacesOf(account.Name)), account.Namespace)
 		}
 		c.accounts[account] = account.Namespace != ""
 	}
@@ -51,25 +55,35 @@ func newChart(manifests []snapshot.Manifest, upgrades chartUpgrades, releases []
 // namespaceOf places an account whose manifest leaves the namespace to Helm: it is that of the chart's
 // release, or else that of the only account of that name. It is empty if there are several.
 func namespaceOf(account string, upgrades chartUpgrades, releases []snapshot.HelmRelease, clients []*diff.Client) string {
-	var own, all []string
-	for _, release := range releases {
-		_, isOwn := upgrades.of(release.ObjectName)
-		for _, manifest := range release.Manifests {
-			if manifest.Kind != accountKind || manifest.Name != account {
-				continue
-			}
-			all = append(all, cmp.Or(manifest.Namespace, release.Namespace))
-			if isOwn {
-				own = append(own, cmp.Or(manifest.Namespace, release.Namespace))
-			}
-		}
+	var all []string
+	for i := range releases {
+		all = append(all, namespacesIn(&releases[i], account)...)
 	}
 	for _, client := range clients {
 		if other, ok := serviceAccount(client.User); ok && other.Name == account {
 			all = append(all, other.Namespace)
 		}
 	}
-	return cmp.Or(theOnly(own), theOnly(all))
+	return cmp.Or(theOnly(upgrades.namespacesOf(account)), theOnly(all))
+}
+
+// namespacesOf lists where the upgraded releases have an account of that name today.
+func (us chartUpgrades) namespacesOf(account string) []string {
+	var namespaces []string
+	for _, upgrade := range us.all {
+		namespaces = append(namespaces, namespacesIn(upgrade.release, account)...)
+	}
+	return namespaces
+}
+
+func namespacesIn(release *snapshot.HelmRelease, account string) []string {
+	var namespaces []string
+	for _, manifest := range release.Manifests {
+		if manifest.Kind == accountKind && manifest.Name == account {
+			namespaces = append(namespaces, cmp.Or(manifest.Namespace, release.Namespace))
+		}
+	}
+	return namespaces
 }
 
 // theOnly is the name that a list holds any number of times, or is empty if it holds another too.

@@ -23,8 +23,10 @@ type chartUpgrade struct {
 
 // chartUpgrades has one for each chart whose release is certain.
 type chartUpgrades struct {
-	all  []chartUpgrade
-	gaps []snapshot.Coverage
+	all []chartUpgrade
+	// possible pairs each other chart with the releases that hold some of its CRDs.
+	possible []chartUpgrade
+	gaps     []snapshot.Coverage
 }
 
 // matchCharts finds the release of each chart among the target's manifests.
@@ -42,6 +44,8 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 			upgrades.all = append(upgrades.all, newChartUpgrade(candidates[0], byChart[name]))
 		} else if len(candidates) > 1 {
 			upgrades.gaps = append(upgrades.gaps, releaseGap("the chart could be that of "+releaseNames(candidates)))
+		} else {
+			upgrades.possible = append(upgrades.possible, possibleUpgrades(byChart[name], releases)...)
 		}
 	}
 	asked := func(upgrade chartUpgrade) bool { return upgrade.release.ObjectName == target.HelmRelease }
@@ -50,6 +54,23 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 		upgrades.gaps = append(upgrades.gaps, releaseGap(detail))
 	}
 	return upgrades
+}
+
+// possibleUpgrades are for a chart that was renamed along with its objects, or is a subchart in its release.
+func possibleUpgrades(manifests []snapshot.Manifest, releases []snapshot.HelmRelease) []chartUpgrade {
+	var possible []chartUpgrade
+	for i := range releases {
+		if fit := fitOf(manifests, &releases[i]); !fit.onlyCRDs && fit.sharedCRDs > 0 {
+			possible = append(possible, newChartUpgrade(&releases[i], manifests))
+		}
+	}
+	return possible
+}
+
+// UpgradesOneOf reports whether the target may be the chart of one of the releases.
+func (t Target) UpgradesOneOf(releases []snapshot.HelmRelease) bool {
+	upgrades := matchCharts(t, releases)
+	return len(upgrades.all)+len(upgrades.possible) > 0
 }
 
 // chartNames has an empty name for the manifests that do not say where they came from.

@@ -150,6 +150,49 @@ func TestWhichReleaseAChartUpgrades(t *testing.T) {
 	}
 }
 
+func TestAChartThatMayUpgradeAReleaseOfAnotherName(t *testing.T) {
+	for kept, want := range map[bool][]string{false: {"release partial"}, true: nil} {
+		w := newWorld()
+		gadgets := crdManifest("gadgets.example.com")
+		held := []snapshot.Manifest{crdManifest(widgetsCRD), gadgets, manifest("v1", "Service", "a"), manifest("v1", "Service", "b")}
+		w.installedByHelm(held, from("op/templates/crds.yaml", gadgets)).Chart = "platform"
+		w.hasWidgets(snapshot.HelmMarks{Kept: kept}, "a")
+		if gaps := gapsOf(w.assess(t)); !slices.Equal(gaps, want) {
+			t.Errorf("kept is %t, and the gaps are %q", kept, gaps)
+		}
+	}
+}
+
+func TestADeletedCRDConcernsItsObjectsAndItsRelease(t *testing.T) {
+	for name, policy := range map[string]Policy{
+		"the objects' namespace":  {Namespaces: []string{"shop"}},
+		"the release's namespace": {Namespaces: []string{"ops"}},
+		"the objects' owner":      {OwnerLabel: "team", Owners: []string{"retail"}},
+	} {
+		w := newWorld()
+		w.installedByHelm([]snapshot.Manifest{crdManifest(widgetsCRD)}).Namespace = "ops"
+		w.hasWidgets(snapshot.HelmMarks{}, "a")
+		w.Evidence.Scan.Namespaces = []snapshot.Namespace{{Name: "shop", Labels: "team=retail"}}
+		w.Policy = policy
+		if report := w.assess(t); report.Verdict != Blocked {
+			t.Errorf("narrowed to %s, it is %s", name, report.Verdict)
+		}
+	}
+}
+
+func TestAChartRenderedWithoutItsNamespace(t *testing.T) {
+	w := newWorld()
+	w.installedByHelm([]snapshot.Manifest{crdManifest(widgetsCRD)}, from("op/templates/crds.yaml", crdManifest(widgetsCRD)))
+	w.installs("v1*", "v1beta1-")
+	w.Target.Chart[1].Namespace = "default"
+	w.call("system:serviceaccount:shop:op op/1", snapshot.List, oldWidgets, day)
+	w.call("system:serviceaccount:default:op op/1", snapshot.List, oldWidgets, day)
+	report := w.assess(t)
+	if report.Count(Blocker) != 1 || report.Findings[0].Namespace != "default" {
+		t.Errorf("got %+v", report.Findings)
+	}
+}
+
 func TestAChartThatHasLostItsCommentsIsIncomplete(t *testing.T) {
 	w := newWorld()
 	w.installedByHelm([]snapshot.Manifest{crdManifest(widgetsCRD)}, crdManifest(widgetsCRD))

@@ -24,7 +24,33 @@ func findCRDDeleted(x *index) result {
 			}
 		}
 	}
+	for _, upgrade := range x.releases.possible {
+		gaps = append(gaps, possibleDeletions(x, upgrade)...)
+	}
 	return result{findings: findings, gaps: gaps}
+}
+
+// possibleDeletions is a gap if objects of the chart's groups would be lost, should it upgrade a release that it does not resemble.
+func possibleDeletions(x *index, upgrade chartUpgrade) []snapshot.Coverage {
+	if _, settled := x.releases.of(upgrade.release.ObjectName); settled || x.Target.HelmRelease.Name != "" {
+		return nil
+	}
+	var atRisk []string
+	for id := range upgrade.held {
+		crd, _ := x.objects.findCRD(id)
+		list, _ := x.objects.list(id)
+		inGroup := func(brought *snapshot.Resource) bool { return brought.Group == id.Group }
+		if upgrade.drops(id) && list.Count > 0 && !crd.Helm.Kept && slices.ContainsFunc(x.Target.CRDs, inGroup) {
+			atRisk = append(atRisk, id.String()+": Helm deletes it if it leaves that release")
+		}
+	}
+	if len(atRisk) == 0 {
+		return nil
+	}
+	slices.Sort(atRisk)
+	gap := releaseGap("the chart's CRDs are in " + subjectOf(upgrade.release) + ", of another chart (for a subchart, give its parent)")
+	gap.Unread = atRisk
+	return []snapshot.Coverage{gap}
 }
 
 // unplacedCRDs is a gap if a chart has lost the comments that tell templates/ from crds/, and objects depend on which it is.
@@ -55,7 +81,7 @@ func unplacedCRDs(x *index, upgrade chartUpgrade) []snapshot.Coverage {
 
 func deletionFinding(x *index, upgrade chartUpgrade, id snapshot.ResourceID) Finding {
 	f := crdFinding(x, CRDDeleted, id)
-	f.Severity = Blocker
+	f.Severity, f.reach = Blocker, []string{upgrade.release.Namespace}
 	f.Message = "Helm deletes this CRD, and every object of it. A rollback does not bring them back."
 	why := "is not in the new chart"
 	if x.Target.brings(id) {
@@ -92,11 +118,11 @@ func crdFinding(x *index, rule Rule, id snapshot.ResourceID) Finding {
 	return f
 }
 
-// nameObjects adds each object of a list to the evidence, so that the finding concerns their namespaces too.
+// nameObjects adds each object of a list to the evidence, so that the finding concerns their namespaces and owners too.
 func (f *Finding) nameObjects(list snapshot.ObjectList) {
 	for _, object := range list.Objects {
 		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: list.Name + " " + object.ObjectName.String()})
 		f.reach = append(f.reach, object.Namespace)
 	}
-	f.reach = slices.Compact(f.reach)
+	f.reach, f.objects = slices.Compact(f.reach), list.Objects
 }

@@ -69,6 +69,9 @@ type Finding struct {
 	name string
 	// reach names further namespaces that the finding concerns.
 	reach []string
+	// objects are those that a finding on a whole CRD names, and objectOwners whose they are.
+	objects      []snapshot.Object
+	objectOwners map[string]bool
 	// anyNamespace is set if it concerns all namespaces, or some that are not known.
 	anyNamespace bool
 	labels       []snapshot.Labels

@@ -27,7 +27,7 @@ func findHelmOwnership(x *index) result {
 
 func ownershipFinding(x *index, release *snapshot.HelmRelease, id snapshot.ResourceID) Finding {
 	f := crdFinding(x, HelmOwnership, id)
-	f.Severity = Blocker
+	f.Severity, f.reach = Blocker, []string{release.Namespace}
 	f.Message = `Enters the chart's templates, and Helm does not own it: the upgrade fails with "invalid ownership metadata".`
 	f.Evidence = []Fact{{Source: snapshot.SourceHelm, Detail: "the CRD is installed, and is not in " + subjectOf(release)}}
 

@@ -82,6 +82,12 @@ func (p Policy) assignOwners(findings []Finding, namespaces []snapshot.Namespace
 		owner, read := byNamespace[f.Namespace]
 		f.Owner = cmp.Or(f.Owner, owner)
 		f.anyOwner = f.Owner == "" && !read && f.Namespace != "" && f.File == ""
+		if len(f.objects) > 0 {
+			f.objectOwners = map[string]bool{}
+		}
+		for _, object := range f.objects {
+			f.objectOwners[cmp.Or(object.Labels.Get(p.OwnerLabel), byNamespace[object.Namespace])] = true
+		}
 	}
 }
 

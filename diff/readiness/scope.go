@@ -25,7 +25,8 @@ func (p Policy) inNamespaces(f *Finding) bool {
 }
 
 func (p Policy) ofOwners(f *Finding) bool {
-	return len(p.Owners) == 0 || f.anyOwner || f.Rule == UnattributedCalls || slices.Contains(p.Owners, f.Owner)
+	concerned := func(owner string) bool { return owner == f.Owner || f.objectOwners[owner] }
+	return len(p.Owners) == 0 || f.anyOwner || f.Rule == UnattributedCalls || slices.ContainsFunc(p.Owners, concerned)
 }
 
 // addReach notes the namespaces that calls went to. Where those are not all known, they may have gone to any.

@@ -49,6 +49,9 @@ func (t Target) String() string {
 	if len(t.CRDs) > 0 {
 		parts = append(parts, snapshot.Count(len(t.CRDs), "new CRD"))
 	}
+	if len(t.CRDs) == 0 && len(t.Chart) > 0 {
+		parts = append(parts, "a chart with no CRDs")
+	}
 	if len(t.CRDs) > 0 && len(t.Rendered) == 1 {
 		parts[len(parts)-1] += " of chart " + t.Rendered[0].String()
 	}

@@ -37,7 +37,7 @@ func softenUnrelated(x *index, findings []Finding) {
 
 // IsOperatorsAlone reports whether the target changes CRDs, and nothing of Kubernetes itself.
 func (t Target) IsOperatorsAlone() bool {
-	return t.Release == 0 && t.Like == nil && !t.Current && len(t.CRDs)+len(t.Operators) > 0
+	return t.Release == 0 && t.Like == nil && !t.Current && len(t.CRDs)+len(t.Chart)+len(t.Operators) > 0
 }
 
 // HasChart reports whether the target's manifests could be those of a Helm release.

@@ -80,6 +80,17 @@ func TestWhatHelmDoesToCRDs(t *testing.T) {
 		s.untilGone("/apis/bakery.test/v1/trays/precious")
 		s.ok(s.get("setup/1", "/apis/bakery.test/v1/ovens/precious"))
 	})
+	t.Run("it deletes the last one of a chart, whichever namespace is asked about", func(t *testing.T) {
+		s := all.in(t)
+		s.installChart("emptied", operatorChart{templates: []string{siteCRD("Rack", "Namespaced", "v1*")}}, "racks")
+		s.ok(s.apply(siteObject("bakery.test/v1", "Rack", "precious", "namespace: kube-public")))
+		wantBlockers(t, s.predictChart("emptied", operatorChart{}), "crd-deleted racks.bakery.test")
+		recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
+		for _, namespace := range []string{"default", "kube-public"} {
+			report := verdictOf(recorder, "report", "--live", "--skip", "audit", "--namespace", namespace, "--crds", filepath.Join(s.dir, "emptied"))
+			wantBlockers(t, report, "crd-deleted racks.bakery.test")
+		}
+	})
 	t.Run("it refuses one that moves to templates/, until it is given to the release", func(t *testing.T) {
 		s := all.in(t)
 		s.installChart("adopted", operatorChart{crds: crd("Bowl", "v1*")}, "bowls")

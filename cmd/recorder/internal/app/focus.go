@@ -11,9 +11,20 @@ import (
 	"recorder/snapshot/usage"
 )
 
-// focus narrows a live look to the groups that an upgrade to new CRDs can affect. It leaves the options
+// focus fits a live look to what an upgrade to new CRDs can affect. It leaves the groups
 // as they are for any other target, and wherever objects of other groups may matter too.
 func (l *loaded) focus(ctx context.Context, q Question, sources Sources, options usage.Options) (usage.Options, error) {
+	if l.Target.HasChart() {
+		known, err := q.glance.helm()
+		if err != nil {
+			return options, err
+		}
+		options.Known = known
+		// What Helm does to a CRD depends on its marks and on all its objects, which no look at one namespace shows.
+		if showsEveryRelease(known) && l.Target.UpgradesOneOf(snapshot.NewScan(known).Releases) {
+			options.Namespaces = nil
+		}
+	}
 	onlyCRDs := l.Target.IsOperatorsAlone() && len(l.Target.Operators) == 0 && len(l.via) == 0
 	// An owner's name is checked against every label that the cluster has.
 	if !onlyCRDs || sources.wholeTimeline || len(q.Policy.Owners) > 0 {
@@ -22,12 +33,6 @@ func (l *loaded) focus(ctx context.Context, q Question, sources Sources, options
 	served, err := q.glance.surface()
 	if err != nil || mayOrphanReferences(ctx, sources.Live, served, l.Target) {
 		return options, err
-	}
-	if l.Target.HasChart() {
-		options.Known, err = q.glance.helm()
-		if err != nil {
-			return options, err
-		}
 	}
 	groups := l.Target.Groups(snapshot.NewScan(options.Known).Releases)
 	// Their manifests are judged by the CRDs that are installed.

@@ -24,11 +24,23 @@ func (h History) glanceAt(ctx context.Context, live *cluster.Client, q Question)
 		return h.glanceAtHistory(ctx)
 	}
 	others := slices.DeleteFunc(usage.Names(), func(name snapshot.Source) bool { return name == snapshot.SourceHelm })
-	onlyHelm := usage.Options{Skip: append(others, q.Skip...), Namespaces: q.Policy.Namespaces}
+	skip := slices.Concat(others, q.Skip)
 	return &glance{
 		surface: sync.OnceValues(func() (snapshot.Surface, error) { return live.Discover(ctx) }),
-		helm:    sync.OnceValues(func() (snapshot.Records, error) { return usage.Scan(ctx, live, snapshot.Surface{}, onlyHelm) }),
+		helm: sync.OnceValues(func() (snapshot.Records, error) {
+			// A chart's release may lie in any namespace, whichever the question is about.
+			records, err := usage.Scan(ctx, live, snapshot.Surface{}, usage.Options{Skip: skip})
+			if err != nil || len(q.Policy.Namespaces) == 0 || showsEveryRelease(records) {
+				return records, err
+			}
+			return usage.Scan(ctx, live, snapshot.Surface{}, usage.Options{Skip: skip, Namespaces: q.Policy.Namespaces})
+		}),
 	}
+}
+
+func showsEveryRelease(records snapshot.Records) bool {
+	record, _ := records.Of(snapshot.SourceHelm)
+	return record.Coverage.State == snapshot.Complete && len(record.Scope) == 0
 }
 
 func (h History) glanceAtHistory(ctx context.Context) *glance {

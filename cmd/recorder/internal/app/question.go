@@ -39,6 +39,8 @@ type Question struct {
 
 	// glance is nil if there is no cluster.
 	glance *glance
+	// chartMayLackCRDs leaves it to the caller to refuse a chart that holds none.
+	chartMayLackCRDs bool
 }
 
 // HasTarget reports whether any part of a target is given.

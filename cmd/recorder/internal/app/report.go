@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff/readiness"
@@ -40,6 +41,7 @@ func (h History) Check(ctx context.Context, q Question) (Report, error) {
 
 // Report judges a cluster. With no target, it takes the next minor release.
 func (h History) Report(ctx context.Context, q Question, sources Sources) (Report, error) {
+	q.chartMayLackCRDs = true
 	l, err := h.load(ctx, q, sources)
 	if err != nil {
 		return Report{}, err
@@ -51,8 +53,16 @@ func (h History) Report(ctx context.Context, q Question, sources Sources) (Repor
 		return Report{}, err
 	}
 	report, err := judge(l.Input)
+	// A chart with no CRDs was most likely rendered with the wrong values, so only the harm that it would do is a verdict.
+	if err == nil && len(q.CRDs) > 0 && len(l.Target.CRDs) == 0 && !slices.ContainsFunc(report.Findings, deletesObjects) {
+		return Report{}, fmt.Errorf("--crds: %w", errNoCRDs)
+	}
 	addSuspects(ctx, sources, l.Now, report.Findings)
 	return report, err
+}
+
+func deletesObjects(f readiness.Finding) bool {
+	return f.Rule == readiness.CRDDeleted && f.Severity == readiness.Blocker
 }
 
 // judge gives the verdict, with its advice in this program's words.

@@ -117,7 +117,7 @@ func (l *loaded) readStop(
 		return plan.Stop{}, err
 	case len(chart.Problems) > 0:
 		return plan.Stop{}, chart.Problems[0]
-	case len(chart.CRDs) == 0:
+	case len(chart.CRDs) == 0 && (!q.chartMayLackCRDs || len(chart.Manifests) == 0):
 		return plan.Stop{}, errNoCRDs
 	}
 	maps.Copy(l.schemas, chart.Schemas)
