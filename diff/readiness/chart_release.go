@@ -45,7 +45,7 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 		} else if len(candidates) > 1 {
 			upgrades.gaps = append(upgrades.gaps, releaseGap("the chart could be that of "+releaseNames(candidates)))
 		} else {
-			upgrades.possible = append(upgrades.possible, possibleUpgrades(byChart[name], releases)...)
+			upgrades.possible = append(upgrades.possible, possibleUpgrades(name, byChart[name], releases)...)
 		}
 	}
 	asked := func(upgrade chartUpgrade) bool { return upgrade.release.ObjectName == target.HelmRelease }
@@ -57,10 +57,13 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 }
 
 // possibleUpgrades are for a chart that was renamed along with its objects, or is a subchart in its release.
-func possibleUpgrades(manifests []snapshot.Manifest, releases []snapshot.HelmRelease) []chartUpgrade {
+func possibleUpgrades(chart string, manifests []snapshot.Manifest, releases []snapshot.HelmRelease) []chartUpgrade {
 	var possible []chartUpgrade
 	for i := range releases {
-		if fit := fitOf(manifests, &releases[i]); !fit.onlyCRDs && fit.sharedCRDs > 0 {
+		fit := fitOf(manifests, &releases[i])
+		// Format 1 has no chart names, which alone tell a chart of CRDs from a file of them.
+		mayBeOfCRDs := chart != "" && releases[i].Chart == "" && fit.objects == 0
+		if fit.sharedCRDs > 0 && (!fit.onlyCRDs || mayBeOfCRDs) {
 			possible = append(possible, newChartUpgrade(&releases[i], manifests))
 		}
 	}

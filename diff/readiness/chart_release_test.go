@@ -163,6 +163,18 @@ func TestAChartThatMayUpgradeAReleaseOfAnotherName(t *testing.T) {
 	}
 }
 
+func TestAChartOfCRDsAndAReleaseWhoseChartIsUnknown(t *testing.T) {
+	w := newWorld()
+	gadgets := crdManifest("gadgets.example.com")
+	release := w.installedByHelm(nil)
+	release.Chart, release.Manifests = "", []snapshot.Manifest{crdManifest(widgetsCRD), gadgets}
+	w.Target.Chart = []snapshot.Manifest{from("op/templates/crds.yaml", gadgets)}
+	w.hasWidgets(snapshot.HelmMarks{}, "a")
+	if gaps := gapsOf(w.assess(t)); !slices.Equal(gaps, []string{"release partial"}) {
+		t.Errorf("the gaps are %q", gaps)
+	}
+}
+
 func TestADeletedCRDConcernsItsObjectsAndItsRelease(t *testing.T) {
 	for name, policy := range map[string]Policy{
 		"the objects' namespace":  {Namespaces: []string{"shop"}},

@@ -86,8 +86,9 @@ func TestWhatHelmDoesToCRDs(t *testing.T) {
 		s.ok(s.apply(siteObject("bakery.test/v1", "Rack", "precious", "namespace: kube-public")))
 		wantBlockers(t, s.predictChart("emptied", operatorChart{}), "crd-deleted racks.bakery.test")
 		recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
+		chart := filepath.Join(s.dir, "emptied")
 		for _, namespace := range []string{"default", "kube-public"} {
-			report := verdictOf(recorder, "report", "--live", "--skip", "audit", "--namespace", namespace, "--crds", filepath.Join(s.dir, "emptied"))
+			report := verdictOf(recorder, "report", "--live", "--skip", "audit", "--namespace", namespace, "--crds", chart)
 			wantBlockers(t, report, "crd-deleted racks.bakery.test")
 		}
 	})
