@@ -122,6 +122,9 @@ func (u *unnamedCalls) dropMovedWriters(x *index) {
 	}
 	total := calls.total()
 	moved := lastMoveOfAWriter(x, u.api)
+	if deployed := lastMoveOfADeployer(x, u.api, total.Verbs); deployed.After(moved) {
+		moved = deployed
+	}
 	if moved.IsZero() || moved.Before(total.From.Truncate(time.Second)) {
 		return
 	}
