@@ -11,11 +11,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"recorder/cmd/recorder/internal/controlplane"
+	"recorder/snapshot"
 	"recorder/store"
 	"recorder/store/storetest"
 )
@@ -26,13 +28,6 @@ const (
 	// crdsInAGroup is also how many an operator's upgrade touches.
 	crdsInAGroup = 10
 )
-
-func (b *bench) counters(ctx context.Context) error {
-	if err := b.prometheus(ctx); err != nil {
-		return err
-	}
-	return b.yearOfSamples(ctx)
-}
 
 // prometheus reads 30 days of three servers and 300 CRDs. The usual scale has a sample each five minutes, and 5 one each minute.
 func (b *bench) prometheus(ctx context.Context) error {
@@ -139,6 +134,7 @@ func (b *bench) yearOfSamples(ctx context.Context) error {
 	const day, builtIn = 24 * time.Hour, 60
 	path, now := b.path("year.db"), time.Now().UTC()
 	servers := storetest.NewServers(b.seed, countedCRDs+builtIn, now.Add(-365*day))
+	counts := &snapshot.Counts{}
 	for at, days := now.Add(-365*day).Truncate(day), 0; at.Before(now); days++ {
 		step := 2 * time.Hour
 		if now.Sub(at) < 62*day {
@@ -147,14 +143,13 @@ func (b *bench) yearOfSamples(ctx context.Context) error {
 		if days%7 == 0 {
 			servers.Restart(at.Add(-time.Minute))
 		}
-		if err := store.Update(ctx, path, func(w *store.Writer) error {
-			for end := at.Add(day); at.Before(end) && at.Before(now); at = at.Add(step) {
-				if err := w.AddRound(servers.Round(at)); err != nil {
-					return err
-				}
-			}
-			return nil
-		}); err != nil {
+		// A day's samples are added up in memory, which gives the same pages as a write for each.
+		running := slices.DeleteFunc(counts.Processes, func(p snapshot.Process) bool { return at.Sub(p.Last.Time) > day })
+		counts = &snapshot.Counts{Processes: running}
+		for end := at.Add(day); at.Before(end) && at.Before(now); at = at.Add(step) {
+			counts.Add(servers.Round(at))
+		}
+		if err := store.Update(ctx, path, func(w *store.Writer) error { return w.MergeCounts(counts, at) }); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func main() {
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
 	flag.Float64Var(&b.scale, "scale", 1, "size of the inputs, as a multiple of the usual")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each command, after one to warm caches")
-	suites := flag.String("suites", "audit,cluster,counters,files,gitops,history,plan,schemas", "the suites to run")
+	suites := flag.String("suites", "audit,cluster,files,gitops,history,plan,prometheus,samples,schemas", "the suites to run")
 	flag.Parse()
 	if err := b.run(strings.Split(*suites, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -64,7 +64,7 @@ func (b *bench) run(chosen []string) (err error) {
 		name string
 		run  func(context.Context) error
 	}{{"audit", b.audit}, {"cluster", b.cluster}, {"files", b.files}, {"gitops", b.gitops}, {"history", b.history},
-		{"counters", b.counters}, {"plan", b.plan}, {"schemas", b.schemas}} {
+		{"prometheus", b.prometheus}, {"samples", b.yearOfSamples}, {"plan", b.plan}, {"schemas", b.schemas}} {
 		if !slices.Contains(chosen, suite.name) {
 			continue
 		}

@@ -3,8 +3,8 @@ package prometheus
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
@@ -23,6 +23,8 @@ const (
 	mostSteps = 10_000
 	// mostNamed bounds the resources that a query names, so that it fits a URL. More are read as all.
 	mostNamed = 150
+	// mostJoined bounds the resources that share one query. "or" costs a Prometheus more for each point than reading it does.
+	mostJoined = 30
 )
 
 // Query says what to read.
@@ -46,19 +48,26 @@ func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error
 	}
 	var queries errgroup.Group
 	queries.SetLimit(4)
-	ask := func(ranges []v1.Range, expression func(v1.Range) string) []model.Matrix {
-		answers := make([]model.Matrix, len(ranges))
-		for i, steps := range ranges {
-			queries.Go(func() (err error) {
-				answers[i], err = c.query(ctx, expression(steps), steps)
-				return err
-			})
-		}
-		return answers
+	var mutex sync.Mutex
+	var values, presence model.Matrix
+	ask := func(into *model.Matrix, expression string, steps v1.Range) {
+		queries.Go(func() error {
+			answer, err := c.query(ctx, expression, steps)
+			mutex.Lock()
+			defer mutex.Unlock()
+			*into = append(*into, answer...)
+			return err
+		})
 	}
 	steps := stepsOver(query.Period)
-	values := ask(steps, func(r v1.Range) string { return c.valuesQuery(found, query.Only, r.Step) })
-	presence := ask(evenSteps(query.Period, snapshot.SlotLength), func(v1.Range) string { return c.presenceQuery(found) })
+	for _, r := range steps {
+		for _, expression := range c.valuesQueries(found, query.Only, r.Step) {
+			ask(&values, expression, r)
+		}
+	}
+	for _, r := range evenSteps(query.Period, snapshot.SlotLength) {
+		ask(&presence, c.presenceQuery(found), r)
+	}
 	err = queries.Wait()
 
 	servers := collect(found, steps, values, query.Period.To)
@@ -75,7 +84,7 @@ func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error
 		err = c.checkServers(servers, query.Lives)
 	}
 	if err == nil {
-		counts.Coverage.Scraped = scraped(slices.Concat(presence...), found, servers, query.Period)
+		counts.Coverage.Scraped = scraped(presence, found, servers, query.Period)
 	}
 	return counts, err
 }
@@ -96,9 +105,9 @@ const (
 	pulseRole = "pulse"
 )
 
-// valuesQuery asks for the counters themselves. increase() would miss a series that is born at 1 and stays
+// valuesQueries ask for the counters themselves. increase() would miss a series that is born at 1 and stays
 // there, and a plain selector would miss one that came and went between two steps.
-func (c *Client) valuesQuery(found survey, only []snapshot.ResourceID, step time.Duration) string {
+func (c *Client) valuesQueries(found survey, only []snapshot.ResourceID, step time.Duration) []string {
 	last := func(selector string) string {
 		return fmt.Sprintf("last_over_time(%s[%s])", selector, model.Duration(step))
 	}
@@ -110,16 +119,19 @@ func (c *Client) valuesQuery(found survey, only []snapshot.ResourceID, step time
 		inRole(pulseRole, "sum by (job, instance) ("+last(c.series(counters.RequestsMetric, ofResources(found.pulse)))+")"),
 	}
 	if only != nil && len(only) == 0 {
-		return strings.Join(parts, " or ")
+		return []string{strings.Join(parts, " or ")}
 	}
 	wanted := `resource!=""`
 	if only != nil && len(only) <= mostNamed {
 		wanted = ofResources(only)
 	}
-	for _, metric := range []string{counters.WatchesMetric, counters.OldWatchesMetric} {
-		parts = append(parts, last(c.series(metric, wanted, `verb="WATCH"`)))
+	const watch = `verb="WATCH"`
+	small := strings.Join(append(parts, last(c.series(counters.OldWatchesMetric, wanted, watch))), " or ")
+	queries := []string{small, last(c.series(counters.WatchesMetric, wanted, watch)), last(c.series(counters.RequestsMetric, wanted))}
+	if only != nil && len(only) <= mostJoined {
+		return []string{strings.Join(queries, " or ")}
 	}
-	return strings.Join(append(parts, last(c.series(counters.RequestsMetric, wanted))), " or ")
+	return queries
 }
 
 // presenceQuery gives 1 for a server that has samples, and 0 for a target of the same job that is down.

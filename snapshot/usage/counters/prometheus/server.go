@@ -31,7 +31,7 @@ type server struct {
 
 // collect sorts the answers by server. It leaves out a target that is another's process under
 // a second job, as the kubelet of k3s is.
-func collect(found survey, ranges []v1.Range, answers []model.Matrix, now time.Time) []*server {
+func collect(found survey, ranges []v1.Range, answers model.Matrix, now time.Time) []*server {
 	var steps []snapshot.Period
 	index := map[model.Time]int{}
 	for _, r := range ranges {
@@ -80,9 +80,9 @@ var identifying = []model.LabelName{
 }
 
 // withoutReplicas joins the pieces of each series. Two replicas of a Prometheus have the same one, so the higher value holds.
-func withoutReplicas(answers []model.Matrix, index map[model.Time]int) map[uint64]stream {
+func withoutReplicas(answers model.Matrix, index map[model.Time]int) map[uint64]stream {
 	streams := map[uint64]stream{}
-	for _, series := range slices.Concat(answers...) {
+	for _, series := range answers {
 		id := model.SignatureForLabels(series.Metric, slices.Clone(identifying)...)
 		if streams[id].values == nil {
 			streams[id] = stream{series.Metric, noValues(len(index))}
