@@ -13,10 +13,10 @@ import (
 	"recorder/cmd/recorder/internal/controlplane"
 )
 
-// advisesOnlyRun checks the flags that a daemon's page names, outside the commands that it prints.
+// advisesOnlyRun checks the flags that a daemon's page names.
 func (b tab) advisesOnlyRun(usage string) {
 	b.t.Helper()
-	text := strings.Join(b.visible("#unseen, #next > p, #coverage, #clients .empty"), " ")
+	text := strings.Join(b.visible("#unseen, #next > p, .finding > ol, #coverage, #clients .empty"), " ")
 	for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(text, -1) {
 		if !strings.Contains(usage, flag+" ") {
 			b.t.Errorf("run has no %s, which the page advises in %q", flag, text)
@@ -63,12 +63,21 @@ func TestPageOfTheDaemonFollowsTheCluster(t *testing.T) {
 		}
 	}
 
+	// With no audit log, only the request counters show this call.
+	untilServed(t, plane, "/apis/external-secrets.io/v1beta1/externalsecrets")
+	recorder.run(0, "snapshot")
+	b.do(chromedp.Navigate(daemon.url + "/?target=external-secrets=0.17"))
+	b.shows(".caller.blocker h3", "unnamed callers")
+	b.follow(".caller.blocker .badge", ".cause.blocker .finding")
+	b.shows(".finding:target > summary", "unknown client of external-secrets.io/v1beta1")
+	b.advisesOnlyRun(usage)
+
 	evaluate[bool](b, `(Date.now = (now => () => now + 10*60*1000)(Date.now()), document.dispatchEvent(new Event("visibilitychange")))`)
 	b.shows("#age", "This page is 10 minutes old")
 	must(chromedp.RunResponse(b.ctx, chromedp.Click("#age button")))(t)
 	b.shows("#age")
 
-	// An outage between two looks at a changed resource leaves hatching across its lane.
+	// A change makes a lane, and an outage leaves hatching across it.
 	applyCRD(t, plane.APIServer, "externalsecrets.external-secrets.io", "v1*", "v1beta1-")
 	openWith(`id="lane-externalsecrets`)
 	plane.StopAPIServer()

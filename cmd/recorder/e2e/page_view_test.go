@@ -76,7 +76,7 @@ func TestPageLeadsWithThePlansFirstStep(t *testing.T) {
 		b.shows("#next .step", strings.TrimSuffix(step.Do, ":"))
 		b.follow("#next a", "#finding-"+step.Findings[0])
 	}
-	b.says("#next", "on the way to 1.26, the first of 3 stages")
+	b.says("#next", "Stage 1 of 3, to 1.26,")
 	b.shows("#target, #scan, #age, #unseen")
 }
 

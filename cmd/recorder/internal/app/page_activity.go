@@ -38,7 +38,7 @@ type Caller struct {
 
 func activity(evidence *snapshot.Evidence, now, future snapshot.Surface, findings []readiness.Finding) Activity {
 	seen := seenTime(evidence)
-	if evidence.Tally == nil || len(seen.Logged) == 0 {
+	if evidence.Tally == nil {
 		return Activity{}
 	}
 	result := Activity{Days: auditDays(seen, evidence.Window)}
@@ -81,6 +81,10 @@ func activity(evidence *snapshot.Evidence, now, future snapshot.Surface, finding
 		result.Callers = append(result.Callers, caller)
 	}
 	result.Callers = append(result.Callers, result.unnamedCallers(evidence, now, future, onCalls)...)
+	// Counters show calls even where they cover no time in full, as when an API server may be unseen.
+	if len(seen.Logged)+len(result.Callers) == 0 {
+		return Activity{}
+	}
 	slices.SortStableFunc(result.Callers, func(a, b Caller) int {
 		later := snapshot.DayNumber(b.LastSeen) - snapshot.DayNumber(a.LastSeen)
 		return cmp.Or(b.urgency()-a.urgency(), later, cmp.Compare(b.Requests, a.Requests))
