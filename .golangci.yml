@@ -17,6 +17,7 @@ linters:
     - gochecknoinits
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilnesserr
@@ -59,6 +60,9 @@ linters:
               desc: store imports snapshot, never the reverse
             - pkg: recorder/diff
               desc: diff imports snapshot, never the reverse
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
