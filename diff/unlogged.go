@@ -59,7 +59,8 @@ func (c LogCheck) Logged(api snapshot.API, period snapshot.Period) (all, others 
 			}
 			total := snapshot.Total{Period: day.Period, Verbs: day.Verbs}
 			total.Requests, total.Estimated = day.Requests.Count()
-			if all = all.Plus(total); calls.Build.Client().Agent != snapshot.OwnAgent {
+			all = all.Plus(total)
+			if calls.Build.Client().Agent != snapshot.OwnAgent {
 				others = others.Plus(total)
 			}
 		}

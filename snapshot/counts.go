@@ -198,7 +198,8 @@ func mergeProcesses(first, second Process) Process {
 		if started.IsZero() && !sample.Time.After(first.Last.Time) {
 			continue
 		}
-		if sample = sample.beyond(first.Last); len(sample.Counters) > 0 {
+		sample = sample.beyond(first.Last)
+		if len(sample.Counters) > 0 {
 			merged.Undated = append(merged.Undated, sample)
 		}
 	}

@@ -94,7 +94,10 @@ func fromCRDVersion(from *apiextensions.CustomResourceDefinitionVersion, schemas
 		}
 	}
 	for _, c := range from.AdditionalPrinterColumns {
-		version.Columns = append(version.Columns, Column{Name: c.Name, Type: c.Type, Format: c.Format, Priority: c.Priority, JSONPath: c.JSONPath})
+		version.Columns = append(
+			version.Columns,
+			Column{Name: c.Name, Type: c.Type, Format: c.Format, Priority: c.Priority, JSONPath: c.JSONPath},
+		)
 	}
 	for _, field := range from.SelectableFields {
 		version.SelectableFields = append(version.SelectableFields, field.JSONPath)
@@ -131,7 +134,8 @@ func (r *Resource) measure(crd *apiextensions.CustomResourceDefinition, schemas 
 	if err != nil {
 		return err
 	}
-	const envelope = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"annotations":{},"name":""},"spec":}`
+	const envelope = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"annotations":{},` +
+		`"name":""},"spec":}`
 	r.CRD.AppliedBytes = len(envelope) + len(crd.Name) + len(spec) + all
 	r.CRD.StoredBytes = len(whole) + all
 	if shared && len(r.Versions) > 0 {

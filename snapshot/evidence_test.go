@@ -14,11 +14,20 @@ func TestCountedCallsStandInOnlyWhereNoLogShowsThem(t *testing.T) {
 	api := snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"}
 	counted := func(agent string, age time.Duration) snapshot.CountedCalls {
 		hour := now.Truncate(time.Hour).Add(-age)
-		return snapshot.CountedCalls{Build: snapshot.Build{UserAgent: agent}, API: api, Requests: 9, Period: snapshot.Period{From: hour, To: hour}}
+		return snapshot.CountedCalls{
+			Build:    snapshot.Build{UserAgent: agent},
+			API:      api,
+			Requests: 9,
+			Period:   snapshot.Period{From: hour, To: hour},
+		}
 	}
 	evidence := snapshot.Evidence{Window: snapshot.Period{From: now.Add(-time.Hour), To: now}, Tally: &snapshot.Tally{}}
 	evidence.Tally.Of(snapshot.Build{UserAgent: "logged/1"}, api).Add(1, now, snapshot.List, snapshot.Answered)
-	evidence.Scan.Counted = []snapshot.CountedCalls{counted("logged/2", 0), counted("unlogged/1", time.Hour), counted("early/1", 2*time.Hour)}
+	evidence.Scan.Counted = []snapshot.CountedCalls{
+		counted("logged/2", 0),
+		counted("unlogged/1", time.Hour),
+		counted("early/1", 2*time.Hour),
+	}
 	var got []string
 	for _, calls := range evidence.Calls() {
 		got = append(got, fmt.Sprintf("%s %s %d", calls.Build.UserAgent, calls.Source, calls.Requests))

@@ -12,7 +12,9 @@ import (
 func ExampleSurface() {
 	surface := snapshot.NewSurface()
 	surface.AddResources(&metav1.APIResourceList{GroupVersion: "batch/v1", APIResources: []metav1.APIResource{{Name: "jobs", Kind: "Job"}}})
-	surface.AddResources(&metav1.APIResourceList{GroupVersion: "batch/v1beta1", APIResources: []metav1.APIResource{{Name: "cronjobs", Kind: "CronJob"}}})
+	surface.AddResources(
+		&metav1.APIResourceList{GroupVersion: "batch/v1beta1", APIResources: []metav1.APIResource{{Name: "cronjobs", Kind: "CronJob"}}},
+	)
 	for _, resource := range surface.Sorted() {
 		fmt.Println(resource, "preferred", surface.Groups[resource.Group].Preferred(), "most stable", resource.MostStable())
 	}

@@ -57,7 +57,9 @@ func TestReleaseIsTheMinorWhoseAPIsAreServed(t *testing.T) {
 func TestResourcesAreKeyedByGroupAndPlural(t *testing.T) {
 	surface := snapshot.NewSurface()
 	surface.AddResources(&metav1.APIResourceList{GroupVersion: "v1", APIResources: []metav1.APIResource{{Name: "events", Kind: "Event"}}})
-	surface.AddResources(&metav1.APIResourceList{GroupVersion: "events.k8s.io/v1", APIResources: []metav1.APIResource{{Name: "events", Kind: "Event"}}})
+	surface.AddResources(
+		&metav1.APIResourceList{GroupVersion: "events.k8s.io/v1", APIResources: []metav1.APIResource{{Name: "events", Kind: "Event"}}},
+	)
 	surface.AddResources(&metav1.APIResourceList{GroupVersion: "apps/v1", APIResources: []metav1.APIResource{
 		{Name: "deployments/scale", Kind: "Scale", Group: "autoscaling", Version: "v1"}, {Name: "deployments", Kind: "Deployment"},
 	}})
@@ -68,7 +70,12 @@ func TestResourcesAreKeyedByGroupAndPlural(t *testing.T) {
 	if diff := cmp.Diff([]string{"events", "deployments.apps", "events.events.k8s.io"}, names); diff != "" {
 		t.Error(diff)
 	}
-	if got := surface.Resources[snapshot.ParseResourceID("deployments.apps")].Version("v1").Subresources; !slices.Equal(got, []string{"scale"}) {
+	if got := surface.Resources[snapshot.ParseResourceID("deployments.apps")].Version(
+		"v1",
+	).Subresources; !slices.Equal(
+		got,
+		[]string{"scale"},
+	) {
 		t.Errorf("deployments have the subresources %v", got)
 	}
 }
@@ -77,14 +84,20 @@ func TestAStaleVersionKeepsItsResourcesAndItsRank(t *testing.T) {
 	discover := func(freshness apidiscovery.DiscoveryFreshness, resources ...apidiscovery.APIResourceDiscovery) snapshot.Surface {
 		group := apidiscovery.APIGroupDiscovery{Versions: []apidiscovery.APIVersionDiscovery{
 			{Version: "v2", Freshness: freshness, Resources: resources},
-			{Version: "v1", Resources: []apidiscovery.APIResourceDiscovery{{Resource: "nodes", ResponseKind: &metav1.GroupVersionKind{Kind: "Node"}}}},
+			{
+				Version:   "v1",
+				Resources: []apidiscovery.APIResourceDiscovery{{Resource: "nodes", ResponseKind: &metav1.GroupVersionKind{Kind: "Node"}}},
+			},
 		}}
 		group.Name = "metrics.example.com"
 		surface := snapshot.NewSurface()
 		surface.AddAggregated(&apidiscovery.APIGroupDiscoveryList{Items: []apidiscovery.APIGroupDiscovery{group}})
 		return surface
 	}
-	up := discover(apidiscovery.DiscoveryFreshnessCurrent, apidiscovery.APIResourceDiscovery{Resource: "nodes", ResponseKind: &metav1.GroupVersionKind{Kind: "Node"}})
+	up := discover(
+		apidiscovery.DiscoveryFreshnessCurrent,
+		apidiscovery.APIResourceDiscovery{Resource: "nodes", ResponseKind: &metav1.GroupVersionKind{Kind: "Node"}},
+	)
 	down := discover(apidiscovery.DiscoveryFreshnessStale)
 	down.CarryOver(up)
 	if diff := cmp.Diff(up.Resources, down.Resources); diff != "" {

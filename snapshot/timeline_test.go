@@ -17,10 +17,16 @@ func TestSettledHidesTheFlipsOfAnUpgrade(t *testing.T) {
 		now            int
 		want           string
 	}{
-		{"flips leave one upgrade", "1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@3 1.29.0@4 1.29.0@5 1.30.0@6", 7, "1.29.0@0 1.30.0@1 1.30.0@3 1.30.0@6"},
+		{
+			"flips leave one upgrade", "1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@3 1.29.0@4 1.29.0@5 1.30.0@6", 7,
+			"1.29.0@0 1.30.0@1 1.30.0@3 1.30.0@6",
+		},
 		{"a young return is unconfirmed", "1.29.0@0 1.30.0@1 1.29.0@2", 3, "1.29.0@0 1.30.0@1 1.29.0@2?"},
 		{"a return that lasts is a rollback", "1.29.0@0 1.30.0@1 1.29.0@2", 9, "1.29.0@0 1.30.0@1 1.29.0@2"},
-		{"a rollback stays when the upgrade is tried again", "1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@20", 21, "1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@20"},
+		{
+			"a rollback stays when the upgrade is tried again", "1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@20", 21,
+			"1.29.0@0 1.30.0@1 1.29.0@2 1.30.0@20",
+		},
 		{"flips of a rollback leave one rollback", "1.30.0@0 1.29.0@1 1.30.0@2 1.29.0@3", 12, "1.30.0@0 1.30.0@2 1.29.0@3"},
 		{"patch releases flip too", "1.29.9@0 1.29.10@1 1.29.9@2 1.29.10@3", 4, "1.29.9@0 1.29.10@1 1.29.10@3"},
 		{"so do a vendor's builds", "1.29.3-b@0 1.29.3-a@1 1.29.3-b@2 1.29.3-a@3", 4, "1.29.3-b@0 1.29.3-a@1 1.29.3-a@3"},
@@ -34,7 +40,10 @@ func TestSettledHidesTheFlipsOfAnUpgrade(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				timeline.Moments = append(timeline.Moments, snapshot.Moment{Time: start.Add(offset), Release: snapshot.Release{Minor: minor, Version: version}})
+				timeline.Moments = append(
+					timeline.Moments,
+					snapshot.Moment{Time: start.Add(offset), Release: snapshot.Release{Minor: minor, Version: version}},
+				)
 			}
 			var got []string
 			for _, moment := range timeline.Settled(6*time.Hour, start.Add(time.Duration(test.now)*time.Hour)) {

@@ -48,7 +48,8 @@ func TestTheREADMEsExcerptIsWhatTheDemoPrints(t *testing.T) {
 	rest := times.ReplaceAllString(out, "TIME")
 	for part := range strings.SplitSeq(times.ReplaceAllString(excerpt[0], "TIME"), "...\n") {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("the demo does not go on with\n%s\nIt prints\n%s", part, out)
 		}
 	}

@@ -147,7 +147,9 @@ func (l lostMatch) finding(up *upgrade, source snapshot.Source) Finding {
 	if l.rule.Webhook != "" {
 		where = "webhook " + l.rule.Webhook
 	}
-	f.Evidence = []Fact{{Source: source, Detail: fmt.Sprintf("%s matches %s at no version that remains", where, strings.Join(l.requests, ", "))}}
+	f.Evidence = []Fact{
+		{Source: source, Detail: fmt.Sprintf("%s matches %s at no version that remains", where, strings.Join(l.requests, ", "))},
+	}
 	return f
 }
 

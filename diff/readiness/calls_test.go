@@ -105,7 +105,7 @@ func TestWhoseCallsTheyAre(t *testing.T) {
 			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 2*day), wrote("manager", "batch/v1", day))
 		}, "info client-calls manager, info object-written a", nil},
 		{"or that nobody writes the old version any more", func(w *world) {
-			w.logged(30 * day)
+			w.logged()
 			w.object(oldJobs, "a", wrote("manager", "batch/v1beta1", 90*day), wrote("manager", "batch/v1", day))
 		}, "info object-written a", nil},
 		{"a later read does not", func(w *world) {
@@ -189,7 +189,7 @@ func TestFailingCalls(t *testing.T) {
 		{"so does a later call whose answer was not logged", dropped(0, day), "blocker failing-calls app", nil},
 		{"a client that has moved since does not", func(w *world) {
 			dropped(snapshot.NotFound, 8*day)(w)
-			w.logged(30 * day)
+			w.logged()
 			w.every(day, "ci app/1", snapshot.List, oldWidgets, 20*day, 10*day)
 			w.call("ci app/1", snapshot.List, newWidgets, day)
 		}, "info failing-calls app", nil},

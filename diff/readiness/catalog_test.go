@@ -138,7 +138,8 @@ func TestWhatTheCatalogCannotVouchFor(t *testing.T) {
 			plural, _, _ := strings.Cut(unread, ".")
 			got += " " + plural
 		}
-		if got = strings.TrimSpace(got); got != test.want {
+		got = strings.TrimSpace(got)
+		if got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
 	}

@@ -92,7 +92,7 @@ func releaseGap(detail string) snapshot.Coverage {
 func releaseNames(releases []*snapshot.HelmRelease) string {
 	var names []string
 	for _, release := range releases {
-		names = append(names, release.ObjectName.String())
+		names = append(names, release.String())
 	}
 	return snapshot.Abridge(names, 4)
 }

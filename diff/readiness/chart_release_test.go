@@ -42,7 +42,11 @@ func (w *world) hasWidgets(marks snapshot.HelmMarks, names ...string) {
 		list.Objects = append(list.Objects, snapshot.Object{ObjectName: inShop(name)})
 	}
 	definition := snapshot.Object{ObjectName: snapshot.ObjectName{Name: widgetsCRD}, Helm: marks}
-	w.Evidence.Scan.Lists = append(w.Evidence.Scan.Lists, list, snapshot.ObjectList{ResourceID: crds, Objects: []snapshot.Object{definition}})
+	w.Evidence.Scan.Lists = append(
+		w.Evidence.Scan.Lists,
+		list,
+		snapshot.ObjectList{ResourceID: crds, Objects: []snapshot.Object{definition}},
+	)
 }
 
 func TestAChartAsARelease(t *testing.T) {

@@ -121,7 +121,7 @@ func crdFinding(x *index, rule Rule, id snapshot.ResourceID) Finding {
 // nameObjects adds each object of a list to the evidence, so that the finding concerns their namespaces and owners too.
 func (f *Finding) nameObjects(list snapshot.ObjectList) {
 	for _, object := range list.Objects {
-		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: list.Name + " " + object.ObjectName.String()})
+		f.Evidence = append(f.Evidence, Fact{Source: snapshot.SourceObjects, Detail: list.Name + " " + object.String()})
 		f.reach = append(f.reach, object.Namespace)
 	}
 	f.reach, f.objects = slices.Compact(f.reach), list.Objects

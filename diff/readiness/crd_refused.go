@@ -40,7 +40,7 @@ func refusalFinding(x *index, crd impact.RefusedCRD, kind server.FaultKind) Find
 	}
 	release := "Kubernetes " + x.Trial.Release.String()
 	patchCRD := func(patch string) string {
-		return kubectl("patch", crds, snapshot.ObjectName{Name: crd.ResourceID.String()}, "--type=merge", "-p", patch)
+		return kubectl("patch", crds, snapshot.ObjectName{Name: crd.String()}, "--type=merge", "-p", patch)
 	}
 	switch kind {
 	case server.Invalid:

@@ -13,7 +13,7 @@ func TestMoving(t *testing.T) {
 	const hour, list = time.Hour, snapshot.List
 	month := func(setup func(*world)) func(*world) {
 		return func(w *world) {
-			w.logged(30 * day)
+			w.logged()
 			setup(w)
 		}
 	}
@@ -62,8 +62,8 @@ func TestMoving(t *testing.T) {
 			w.every(7*day, "ci app/0", list, oldJobs, 29*day, 6*day)
 		}, blocks, nil},
 		{"a daily job that is rebuilt for each run", month(func(w *world) {
-			for _, run := range []time.Duration{3, 2, 1} {
-				w.call("ci app/"+run.String(), list, oldJobs, run*day)
+			for _, run := range []time.Duration{3 * day, 2 * day, day} {
+				w.call("ci app/"+run.String(), list, oldJobs, run)
 			}
 			w.call("ci app/9", list, newJobs, hour)
 		}), blocks, nil},
@@ -317,7 +317,7 @@ func TestChartsOperator(t *testing.T) {
 			w.call(other+" manager/1", patch, oldWidgets, day, "a")
 		}), "blocker object-written a, " + exempt, says("other:operator")},
 		{"a write that the log lacks is its own if nobody shares the name", written("manager", func(w *world) {
-			w.logged(30 * day)
+			w.logged()
 			w.call(operator+" manager/1", list, oldWidgets, day)
 		}), exempt + ", info object-written a", nil},
 		{"which a short log cannot show", written("manager", func(w *world) {

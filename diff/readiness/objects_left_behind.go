@@ -33,7 +33,11 @@ func leftBehindFinding(x *index, upgrade chartUpgrade, list snapshot.ObjectList)
 	f.Steps = []Step{{Do: "Create them again as whatever replaces the kind; the operator's release notes should say what."}}
 	fromCRDsFolder := func(manifest snapshot.Manifest) bool { return manifest.ChartFile.InCRDs() }
 	if !upgrade.held[list.ResourceID] && !slices.ContainsFunc(x.Target.Chart, fromCRDsFolder) {
-		f.Steps = slices.Insert(f.Steps, 0, Step{Do: "If the chart was rendered without --include-crds, render it with that, and judge again."})
+		f.Steps = slices.Insert(
+			f.Steps,
+			0,
+			Step{Do: "If the chart was rendered without --include-crds, render it with that, and judge again."},
+		)
 	}
 	return f
 }

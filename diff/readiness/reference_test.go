@@ -32,7 +32,12 @@ func TestReferences(t *testing.T) {
 		{"a version that stays", inFile("example.com/v1", "Widget", refersTo("spec.pen", "example.com/v1", "Widget")), "", nil},
 		{"a kind that nothing defines", inFile("example.com/v1", "Widget", refersTo("spec.pen", "third.test/v1", "Pen")), "", nil},
 		{"an autoscaler ignores the version", inFile("autoscaling/v2", hpa, scaling("apps/v1beta2", "Deployment")), "", nil},
-		{"and not the group", inFile("autoscaling/v2", hpa, scaling("extensions/v1beta1", "Deployment")), "blocker reference a", says("apps/v1")},
+		{
+			"and not the group",
+			inFile("autoscaling/v2", hpa, scaling("extensions/v1beta1", "Deployment")),
+			"blocker reference a",
+			says("apps/v1"),
+		},
 		{"a live one", func(w *world) {
 			w.Evidence.Scan.Referrers = []snapshot.Referrer{{
 				Holder: api("autoscaling/v2 horizontalpodautoscalers").ResourceID(), ObjectName: inShop("web"),

@@ -119,7 +119,7 @@ func editStep(x *index, f *Finding, object liveObject, do string, edit Edit) Ste
 	}
 	losers, sure := rewriteLosses(x, resource)
 	at, loses := slices.BinarySearchFunc(losers, object.ObjectName, func(loser *impact.Affected, name snapshot.ObjectName) int {
-		return loser.ObjectName.Compare(name)
+		return loser.Compare(name)
 	})
 	switch {
 	case loses:

@@ -4,6 +4,7 @@ import (
 	"recorder/diff"
 	"recorder/diff/schema/impact"
 	"recorder/snapshot"
+	"slices"
 )
 
 // SchemaChange is the name of a rule.
@@ -52,7 +53,7 @@ func (f *Finding) countTouched(change diff.Change, contents *impact.Contents) {
 		}
 		others = append(others, fact)
 	}
-	f.Evidence = append(touching, others...)
+	f.Evidence = slices.Concat(touching, others)
 	switch {
 	case !change.Breaking:
 	case len(touching) > 0:

@@ -89,7 +89,7 @@ func TestCountedCalls(t *testing.T) {
 		{"the version offered first", func(w *world) { w.heldOpen(policies, day, 0) }, "", "counters", "offered first"},
 		{"which a whole log settles", func(w *world) {
 			w.heldOpen(policies, day, 0)
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 		}, "", "", ""},
 		{"and a skipped log accepts", func(w *world) {
 			w.heldOpen(policies, day, 0)
@@ -127,24 +127,24 @@ func TestCountedCalls(t *testing.T) {
 			w.counted(day, snapshot.Patch, oldJobs, time.Hour, time.Hour)
 		}, unknown + ", info object-written", "", ""},
 		{"a logged caller that is exempt explains its own calls", func(w *world) {
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 			w.call("system:apiserver kube-apiserver/v1.24.0", list, oldJobs, day)
 			w.counted(day, list, oldJobs, day, day)
 		}, "info client-calls", "", ""},
 		{"and no more than those", func(w *world) {
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 			w.call("system:apiserver kube-apiserver/v1.24.0", list, oldJobs, day)
 			w.counted(time.Minute, list, oldJobs, day+5*time.Minute, day)
 		}, unknown + ", info client-calls", "", "6 counted, 1 logged"},
 		{"it goes on after the log has ended", func(w *world) {
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 			w.Evidence.Tally.Coverage.Reads[0].To = ago(10 * time.Hour)
 			w.call("system:apiserver kube-apiserver/v1.24.0", list, oldJobs, 11*time.Hour)
 			w.counted(time.Hour, list, oldJobs, 5*time.Hour, 0)
 		}, "info client-calls", "", ""},
 		{"a log with half of everything lacks a server", func(w *world) {
 			w.Coverage[1].State = snapshot.Partial
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 			for _, busy := range []string{"v1 pods", "v1 nodes", "apps/v1 deployments"} {
 				w.every(2*time.Hour, "ci app/1", list, busy, 5*day, day)
 				w.counted(time.Hour, list, busy, 5*day, day)
@@ -152,7 +152,7 @@ func TestCountedCalls(t *testing.T) {
 		}, "", "counters, audit", "API server's log"},
 		{"a log that omits events is whole", func(w *world) {
 			w.Coverage[1].State = snapshot.Partial
-			w.logged(9 * day)
+			w.loggedFor(9 * day)
 			w.counted(time.Hour, snapshot.Create, "v1 events", 5*day, day)
 		}, "", "", "leaves alone"},
 	} {

@@ -101,8 +101,10 @@ func (w *world) every(gap time.Duration, client string, verb snapshot.Verbs, on 
 	}
 }
 
-// logged gives the world a complete audit log that starts at an age.
-func (w *world) logged(age time.Duration) {
+// logged gives the world a complete audit log of its whole window.
+func (w *world) logged() { w.loggedFor(30 * day) }
+
+func (w *world) loggedFor(age time.Duration) {
 	periods := snapshot.Periods{{From: ago(age), To: ago(0)}}
 	w.Evidence.Tally.Coverage.Logged, w.Evidence.Tally.Coverage.Reads = periods, periods
 	w.Coverage = append(w.Coverage, snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Complete})

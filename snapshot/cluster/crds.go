@@ -157,7 +157,11 @@ func (d *definitions) add(item Item) error {
 	return nil
 }
 
-func hasCondition(crd *apiextensions.CustomResourceDefinition, kind apiextensions.CustomResourceDefinitionConditionType, status apiextensions.ConditionStatus) bool {
+func hasCondition(
+	crd *apiextensions.CustomResourceDefinition,
+	kind apiextensions.CustomResourceDefinitionConditionType,
+	status apiextensions.ConditionStatus,
+) bool {
 	return slices.ContainsFunc(crd.Status.Conditions, func(c apiextensions.CustomResourceDefinitionCondition) bool {
 		return c.Type == kind && c.Status == status
 	})

@@ -110,7 +110,11 @@ func TestAListOutlastsThrottlingAndAnExpiredPage(t *testing.T) {
 		t.Fatal(err)
 	}
 	var names []string
-	err = client.ListMetadata(context.Background(), Listing{API: CRDs, Cached: true}, func(meta *metav1.ObjectMeta) { names = append(names, meta.Name) })
+	err = client.ListMetadata(
+		context.Background(),
+		Listing{API: CRDs, Cached: true},
+		func(meta *metav1.ObjectMeta) { names = append(names, meta.Name) },
+	)
 	if requests, _ := client.Traffic(); err != nil || !slices.Equal(names, []string{"first", "second"}) || requests != 4 {
 		t.Errorf("got %v in %d requests: %v", names, requests, err)
 	}

@@ -107,7 +107,8 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface, read readD
 
 // confirm checks that the release and the built-in APIs that discovery offered came from one server.
 func (c *Client) confirm(ctx context.Context, l look, offered map[snapshot.API]string) error {
-	changed := len(l.previous.Resources) > 0 && (l.Surface.Release != l.previous.Release || !maps.Equal(builtIn(l.Surface), builtIn(l.previous)))
+	changed := len(l.previous.Resources) > 0 &&
+		(l.Surface.Release != l.previous.Release || !maps.Equal(builtIn(l.Surface), builtIn(l.previous)))
 	for range confirmations {
 		release, err := c.release(ctx)
 		if err == nil && release != l.Surface.Release {

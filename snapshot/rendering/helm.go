@@ -3,6 +3,7 @@ package rendering
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -86,7 +87,8 @@ func (j *chartJob) render(within repository, current *progress) answer {
 		return ""
 	}
 	// With no client and no DNS, lookup and getHostByName find nothing.
-	outputs, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{announcer: announce}}.Render(c, values)
+	renderer := engine.Engine{CustomTemplateFuncs: template.FuncMap{announcer: announce}}
+	outputs, err := renderer.RenderWithContext(context.Background(), c, values)
 	if err != nil {
 		return answer{Fault: whyUnrendered(err, templates, current)}
 	}

@@ -14,7 +14,7 @@ import (
 
 // Any program that renders is its own worker, a test included. Were that left
 // to each main, one that forgot would start copies of itself without end.
-func init() {
+func init() { //nolint:gochecknoinits // for the reason above
 	if os.Getenv(workerVariable) != "" {
 		// Goroutines that init starts run beside it, and it never returns to main.
 		serve()

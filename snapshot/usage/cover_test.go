@@ -47,7 +47,10 @@ func TestCover(t *testing.T) {
 		{"no log, skipped", func(e *evidence) { e.Tally = nil }, Options{Skip: []snapshot.Source{snapshot.SourceAudit}}, ""},
 		{"no observation", func(e *evidence) { e.Timeline = snapshot.Timeline{} }, Options{}, "discovery missing read-again"},
 		{"an old observation", func(e *evidence) { e.Timeline.LastSeen = ago(2 * day) }, Options{}, "discovery stale read-again"},
-		{"an unread group", func(e *evidence) { e.Timeline.Moments[0].Unread = []string{"a/v1"} }, Options{}, "discovery partial mend-unread"},
+		{
+			"an unread group", func(e *evidence) { e.Timeline.Moments[0].Unread = []string{"a/v1"} }, Options{},
+			"discovery partial mend-unread",
+		},
 		{"no record", func(e *evidence) { e.Scan.Records = e.Scan.Records[1:] }, Options{}, "objects missing read-again"},
 		{"an old record", func(e *evidence) { e.Scan.Records[0].Coverage.To = ago(2 * day) }, Options{}, "objects stale read-again"},
 		{"a forbidden source", func(e *evidence) { e.Scan.Records[1].Coverage.State = snapshot.Forbidden }, Options{}, "helm forbidden "},

@@ -94,7 +94,8 @@ func TestAlertsAndDashboardNameOnlyWhatADaemonExposes(t *testing.T) {
 		var series []string
 		for _, name := range metric.FindAllString(query, -1) {
 			lines := regexp.MustCompile(`(?m)^`+name+`[ {].*`).FindAllString(exposed, -1)
-			if series = append(series, lines...); len(lines) == 0 {
+			series = append(series, lines...)
+			if len(lines) == 0 {
 				t.Errorf("no metric %s for: %s", name, query)
 			}
 		}

@@ -56,7 +56,10 @@ func (c chartCluster) kubectl(stdin string, args ...string) string {
 
 func (c chartCluster) install(values string) {
 	c.t.Helper()
-	chartOutput(c.t, c.tool("helm", values, "upgrade", "--install", "recorder", chartDir, "--set", "image.repository=recorder", "--values", "-"))
+	chartOutput(
+		c.t,
+		c.tool("helm", values, "upgrade", "--install", "recorder", chartDir, "--set", "image.repository=recorder", "--values", "-"),
+	)
 }
 
 func chartGet[T any](c chartCluster, kind, name string) (object T) {

@@ -119,7 +119,11 @@ func TestWhatHelmDoesToCRDs(t *testing.T) {
 		s.installChart("own", operatorChart{templates: crd("Cake", "v1*", "v1beta1")}, "cakes")
 		s.installChart("own", with("v1beta1", "v1*", "v1beta1"))
 
-		wantBlockers(t, s.predictChart("own", with("v2", "v2", "v1*", "v1beta1")), "chart-order "+s.lineOf("own.yaml", "bakery.test/v2")+" Cake own")
+		wantBlockers(
+			t,
+			s.predictChart("own", with("v2", "v2", "v1*", "v1beta1")),
+			"chart-order "+s.lineOf("own.yaml", "bakery.test/v2")+" Cake own",
+		)
 		if err := s.sh("helm upgrade own ./own", ""); err == nil || !strings.Contains(err.Error(), "no matches for kind") {
 			t.Errorf("the upgrade gives %v", err)
 		}
@@ -142,9 +146,16 @@ func TestWhatHelmDoesToCRDs(t *testing.T) {
 					"spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: extensions/v1beta1, kind: Deployment, name: web}}")),
 		)
 		recorder, live := newCLI(t, s.Kubeconfig(controlplane.Admin)), []string{"report", "--live", "--skip", "audit"}
-		wantBlockers(t, verdictOf(recorder, append(live, "--crds", s.write("limits.yaml", siteCRD("Limit", "Cluster", "v1*", "v1beta1-")))...),
-			"reference validatingadmissionpolicies.admissionregistration.k8s.io ceiling")
-		wantBlockers(t, verdictOf(recorder, append(live, "--target", "current")...), "reference horizontalpodautoscalers.autoscaling default/stuck")
+		wantBlockers(
+			t,
+			verdictOf(recorder, append(live, "--crds", s.write("limits.yaml", siteCRD("Limit", "Cluster", "v1*", "v1beta1-")))...),
+			"reference validatingadmissionpolicies.admissionregistration.k8s.io ceiling",
+		)
+		wantBlockers(
+			t,
+			verdictOf(recorder, append(live, "--target", "current")...),
+			"reference horizontalpodautoscalers.autoscaling default/stuck",
+		)
 	})
 }
 

@@ -32,14 +32,16 @@ func (c chartCluster) define(group, kind string) {
 	plural := strings.ToLower(kind) + "s"
 	c.kubectl(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.%[2]s}, spec: {
 		group: %[2]s, scope: Namespaced, names: {plural: %[1]s, kind: %[3]s},
-		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object,
+		  x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 		plural, group, kind), "create", "-f", "-")
 	c.kubectl("", "wait", "--for=condition=Established", "crd/"+plural+"."+group)
 }
 
 func (c chartCluster) may(verb, resource string) bool {
 	c.t.Helper()
-	output, _ := c.tool("kubectl", "", "auth", "can-i", verb, resource, "--as", "system:serviceaccount:"+chartNamespace+":recorder").Output()
+	output, _ := c.tool("kubectl", "", "auth", "can-i", verb, resource, "--as", "system:serviceaccount:"+chartNamespace+":recorder").
+		Output()
 	answer := strings.TrimSpace(string(output))
 	if answer != "yes" && answer != "no" {
 		c.t.Fatalf("can-i %s %s: %q", verb, resource, answer)
@@ -55,7 +57,8 @@ func (c chartCluster) checkPodSecurity() {
 	pod.Name = "recorder"
 	create := func() error {
 		body, _ := json.Marshal(pod)
-		_, err := c.Client(controlplane.Admin, "test").Do(c.t.Context(), http.MethodPost, "/api/v1/namespaces/"+chartNamespace+"/pods?dryRun=All", controlplane.JSON, body)
+		_, err := c.Client(controlplane.Admin, "test").
+			Do(c.t.Context(), http.MethodPost, "/api/v1/namespaces/"+chartNamespace+"/pods?dryRun=All", controlplane.JSON, body)
 		return err
 	}
 	controlplane.Check(c.t, create())
@@ -113,8 +116,26 @@ func TestChartWithEverythingOn(t *testing.T) {
 	defer receiver.Close()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	controlplane.Check(t, err)
-	c.kubectl("", "create", "secret", "generic", "serving", "--type=kubernetes.io/tls", "--from-literal=tls.crt="+string(certificate), "--from-literal=tls.key="+string(key))
-	c.kubectl("", "create", "secret", "generic", "credentials", "--from-literal=token=for-history", "--from-literal=audit=for-audit", "--from-literal=url="+receiver.URL)
+	c.kubectl(
+		"",
+		"create",
+		"secret",
+		"generic",
+		"serving",
+		"--type=kubernetes.io/tls",
+		"--from-literal=tls.crt="+string(certificate),
+		"--from-literal=tls.key="+string(key),
+	)
+	c.kubectl(
+		"",
+		"create",
+		"secret",
+		"generic",
+		"credentials",
+		"--from-literal=token=for-history",
+		"--from-literal=audit=for-audit",
+		"--from-literal=url="+receiver.URL,
+	)
 	c.install(`
 readSecrets: true
 rbac: {groups: ["*"]}
@@ -158,7 +179,8 @@ extraEnv: [{name: RECORDER_LOG_LEVEL, value: debug}]
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := client.Do(request)
 		controlplane.Check(t, err)
-		if _ = response.Body.Close(); response.StatusCode != want {
+		_ = response.Body.Close()
+		if response.StatusCode != want {
 			t.Errorf("the audit webhook answered %d to the token %s", response.StatusCode, token)
 		}
 	}
@@ -175,7 +197,9 @@ extraEnv: [{name: RECORDER_LOG_LEVEL, value: debug}]
 }
 
 func chartTemplate(t *testing.T, settings string, flags ...string) *exec.Cmd {
-	cmd := exec.Command(controlplane.ToolForTest(t, "helm"), append([]string{"template", "recorder", chartDir, "--set", "image.repository=recorder," + settings}, flags...)...)
+	cmd := exec.Command(
+		controlplane.ToolForTest(t, "helm"),
+		append([]string{"template", "recorder", chartDir, "--set", "image.repository=recorder," + settings}, flags...)...)
 	cmd.Env = []string{"HOME=" + t.TempDir()}
 	return cmd
 }
@@ -190,13 +214,22 @@ func TestChartRoleCoversEveryBuiltInResource(t *testing.T) {
 		}
 	}
 	// These cannot be listed or are never applied, so no scan reads them.
-	unread := []string{"authentication.k8s.io", "authorization.k8s.io", "events.k8s.io", "events", "bindings", "componentstatuses", "secrets"}
+	unread := []string{
+		"authentication.k8s.io",
+		"authorization.k8s.io",
+		"events.k8s.io",
+		"events",
+		"bindings",
+		"componentstatuses",
+		"secrets",
+	}
 	for entry := range lifecycle.All() {
 		if entry.Removed != 0 && entry.Removed <= 20 {
 			continue
 		}
 		granted := slices.ContainsFunc(role.Rules, func(rule rbac.PolicyRule) bool {
-			return slices.Contains(rule.APIGroups, entry.Group) && (rule.Resources[0] == "*" || slices.Contains(rule.Resources, entry.Resource))
+			return slices.Contains(rule.APIGroups, entry.Group) &&
+				(rule.Resources[0] == "*" || slices.Contains(rule.Resources, entry.Resource))
 		})
 		if want := !slices.Contains(unread, entry.Group) && !slices.Contains(unread, entry.Resource); granted != want {
 			t.Errorf("%s: granted is %t", entry.API, granted)

@@ -24,10 +24,7 @@ import (
 func crdWith(kind, fields string, extras ...string) string {
 	crd := strings.Replace(siteCRD(kind, "Namespaced", "v1*"),
 		"x-kubernetes-preserve-unknown-fields: true", "properties: {spec: {type: object, properties: {"+fields+"}}}", 1)
-	for _, line := range extras {
-		crd += "  " + line + "\n"
-	}
-	return crd
+	return crd + strings.Join(slices.Concat([]string{""}, extras), "\n  ") + "\n"
 }
 
 // onContents lists the findings that come of running the server's code.

@@ -31,9 +31,12 @@ func applyCRD(t testing.TB, server *controlplane.APIServer, name string, version
 			strings.TrimRight(version, "*-"), !strings.Contains(version, "-"), strings.Contains(version, "*")))
 	}
 	body := fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},
-		spec: {group: %s, scope: Namespaced, names: {plural: %s, kind: X%s}, versions: [%s]}}`, name, group, plural, strings.TrimSuffix(plural, "s"), strings.Join(specs, ", "))
+		spec: {group: %s, scope: Namespaced, names: {plural: %s, kind: X%s}, versions: [%s]}}`, name, group, plural,
+		strings.TrimSuffix(plural, "s"), strings.Join(specs, ", "))
 	must(server.Client(controlplane.Admin, "setup/1").Do(t.Context(), http.MethodPatch,
-		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name+"?fieldManager=setup", controlplane.ApplyPatch, []byte("---\n"+body)))(t)
+		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name+"?fieldManager=setup", controlplane.ApplyPatch,
+		[]byte("---\n"+body)),
+	)(t)
 }
 
 // snapshotUntil takes snapshots until one is complete and the log has the line.
@@ -66,7 +69,14 @@ func TestCRDVersionSets(t *testing.T) {
 				"mugs": "[v1api20230501 v1api20241101] preferred v1api20230501, most stable v1api20230501 unknown, storage v1api20241101",
 			} {
 				r := decode[app.Versions](recorder, 0, "versions", name).Resources[0]
-				if got := fmt.Sprintf("%v preferred %s, most stable %s %s, storage %s", r.Served, r.Preferred, r.MostStable, r.Stability, r.Storage); got != want {
+				if got := fmt.Sprintf(
+					"%v preferred %s, most stable %s %s, storage %s",
+					r.Served,
+					r.Preferred,
+					r.MostStable,
+					r.Stability,
+					r.Storage,
+				); got != want {
 					t.Errorf("%s:\ngot  %s\nwant %s", name, got, want)
 				}
 			}
@@ -91,7 +101,14 @@ func TestCRDVersionSets(t *testing.T) {
 				t.Error(d)
 			}
 
-			if again := decode[app.Recorded](recorder, 0, "snapshot", "--surface-only", "--log-level=debug", "--log-format=json"); again.Appended {
+			if again := decode[app.Recorded](
+				recorder,
+				0,
+				"snapshot",
+				"--surface-only",
+				"--log-level=debug",
+				"--log-format=json",
+			); again.Appended {
 				t.Errorf("an unchanged cluster was recorded again: %+v", again)
 			}
 			var traffic struct{ Requests int }
@@ -137,7 +154,10 @@ func TestAnAggregatedAPIThatIsDownIsUnavailable(t *testing.T) {
 			controlplane.Check(t, cluster.Upgrade(t.Context(), release))
 			applyCRD(t, cluster.APIServer, "pots.a.example.com", "v1*")
 			recorder.run(3, "snapshot")
-			if got := decode[app.Versions](recorder, 0, "versions", "NodeMetrics").Resources[0]; !slices.Equal(got.Unavailable, got.Served) {
+			if got := decode[app.Versions](recorder, 0, "versions", "NodeMetrics").Resources[0]; !slices.Equal(
+				got.Unavailable,
+				got.Served,
+			) {
 				t.Errorf("while it is down: %+v", got)
 			}
 			down.Store(false)

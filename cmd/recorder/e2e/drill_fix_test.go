@@ -26,12 +26,20 @@ func TestPrintedFixesClearTheirFindings(t *testing.T) {
 		s.create("/apis/bakery.test/v1/namespaces/default/ovens", siteObject("bakery.test/v1", "Oven", "brick")),
 		s.create("/apis/bakery.test/v1/trays", siteObject("bakery.test/v1", "Tray", "steel")),
 		s.define(siteCRD("Tray", "Cluster", "v1beta1", "v1*")),
-		s.apply(siteObject("bakery.test/v1beta1", "Oven", "stone", "namespace: kube-public", "spec: {heat: 1}"), "--server-side --field-manager=bootstrap"),
+		s.apply(
+			siteObject("bakery.test/v1beta1", "Oven", "stone", "namespace: kube-public", "spec: {heat: 1}"),
+			"--server-side --field-manager=bootstrap",
+		),
 		s.apply(siteObject(drillRBAC+"v1beta1", "ClusterRole", hostile)),
 		s.apply(drillRoute("extensions/v1beta1", "parent")),
 	)
 	const roles = "/apis/" + drillRBAC + "v1/namespaces/default/roles"
-	s.ok(s.create(roles, siteObject(drillRBAC+"v1", "Role", hostile, "labels: {owned: a}, "+s.ownedBy(drillRoutes+"/parent", "extensions/v1beta1"))))
+	s.ok(
+		s.create(
+			roles,
+			siteObject(drillRBAC+"v1", "Role", hostile, "labels: {owned: a}, "+s.ownedBy(drillRoutes+"/parent", "extensions/v1beta1")),
+		),
+	)
 	crds := []string{siteCRD("Oven", "Namespaced", "v1*"), siteCRD("Tray", "Cluster", "v1*")}
 	question := []string{"report", "--target", "1.22", "--crds", s.write("crds.yaml", strings.Join(crds, "---\n"))}
 	recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
@@ -54,7 +62,14 @@ func TestPrintedFixesClearTheirFindings(t *testing.T) {
 		}
 	}
 	slices.Sort(fixed)
-	want := []readiness.Rule{readiness.ManagedFields, readiness.ObjectWritten, readiness.ObjectWritten, readiness.OwnerReference, readiness.StoredVersion, readiness.StoredVersion}
+	want := []readiness.Rule{
+		readiness.ManagedFields,
+		readiness.ObjectWritten,
+		readiness.ObjectWritten,
+		readiness.OwnerReference,
+		readiness.StoredVersion,
+		readiness.StoredVersion,
+	}
 	if delta := cmp.Diff(want, fixed); delta != "" {
 		t.Errorf("rules fixed (-want +got):\n%s", delta)
 	}

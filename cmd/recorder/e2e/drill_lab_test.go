@@ -27,7 +27,15 @@ func TestTheLabDrillScoresInFull(t *testing.T) {
 	recorder := newCLI(t, filepath.Join(dir, "admin.kubeconfig"))
 	recorder.run(0, "snapshot")
 	recorder.run(0, "ingest", filepath.Join(dir, "audit.log"))
-	question := []string{"report", "--target", "1.25", "--crds", filepath.Join(lab, "crds", "flux-source-v1.8.0.yaml"), "--manifests", filepath.Join(dir, "git")}
+	question := []string{
+		"report",
+		"--target",
+		"1.25",
+		"--crds",
+		filepath.Join(lab, "crds", "flux-source-v1.8.0.yaml"),
+		"--manifests",
+		filepath.Join(dir, "git"),
+	}
 	verdictOf(recorder, question...)
 	saved := filepath.Join(dir, "report.json")
 	if err := os.WriteFile(saved, []byte(recorder.run(1, append(question, "-o", "json")...)), 0o600); err != nil {
@@ -60,7 +68,19 @@ func TestCheckKnowsEachKindThatStoppedBeingServed(t *testing.T) {
 		if err := os.WriteFile(file, []byte(siteObject(kind.APIVersion.String(), kind.Kind, "a")), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		before, after := verdictOf(recorder, "check", "--target", release, file), verdictOf(recorder, "check", "--target", releases[next], file)
+		before, after := verdictOf(
+			recorder,
+			"check",
+			"--target",
+			release,
+			file,
+		), verdictOf(
+			recorder,
+			"check",
+			"--target",
+			releases[next],
+			file,
+		)
 		if before.Verdict != readiness.Ready || len(before.NotJudged) > 0 || after.Verdict != readiness.Blocked {
 			t.Errorf("%s is %s at %s and %s at %s", kind, before.Verdict, release, after.Verdict, releases[next])
 		}

@@ -52,8 +52,15 @@ func TestDrill(t *testing.T) {
 		s.StartControllers(t.Context()),
 	)
 	refused := siteCRD("Oven", "Namespaced", "v1*")
-	accepted := []string{siteCRD("Cake", "Namespaced", "v1*"), siteCRD("Mixer", "Namespaced", "v1-", "v2*"), siteCRD("Tray", "Cluster", "v1*-")}
-	chart := s.write("chart.yaml", strings.Join(append(accepted, refused, siteObject("v1", "ServiceAccount", "operator", "namespace: operators")), "---\n"))
+	accepted := []string{
+		siteCRD("Cake", "Namespaced", "v1*"),
+		siteCRD("Mixer", "Namespaced", "v1-", "v2*"),
+		siteCRD("Tray", "Cluster", "v1*-"),
+	}
+	chart := s.write(
+		"chart.yaml",
+		strings.Join(append(accepted, refused, siteObject("v1", "ServiceAccount", "operator", "namespace: operators")), "---\n"),
+	)
 
 	cases := slices.Concat(drillObjects(s), drillClients(s), drillReleases(s), drillOperator(s, refused))
 	for _, c := range cases {
@@ -124,8 +131,10 @@ func drillObjects(s *site) []drillCase {
 	guard := func(name string, rule readiness.Rule, versions string) drillCase {
 		return drillCase{name: name, rule: rule,
 			once: applies(siteObject("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", name, "", fmt.Sprintf(`webhooks:
-- {name: routes.bakery.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q}, objectSelector: {matchLabels: {guard: %s}},
-   rules: [{apiGroups: [extensions, networking.k8s.io], apiVersions: %s, resources: [ingresses], operations: [CREATE]}]}`, webhook.URL, name, versions))),
+- {name: routes.bakery.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q},
+  objectSelector: {matchLabels: {guard: %s}},
+   rules: [{apiGroups: [extensions, networking.k8s.io], apiVersions: %s, resources: [ingresses], operations: [CREATE]}]}`,
+				webhook.URL, name, versions))),
 			routine: func() error {
 				for range 20 {
 					err := s.create(drillRoutes+"?dryRun=All", drillRoute("networking.k8s.io/v1", "probe", "labels: {guard: "+name+"}"))
@@ -139,13 +148,26 @@ func drillObjects(s *site) []drillCase {
 	}
 	return []drillCase{
 		{name: "storefront-route", rule: readiness.ObjectWritten, routine: applies(drillRoute("extensions/v1beta1", "storefront-route"))},
-		{name: "auditor-role", rule: readiness.ObjectWritten,
-			routine: applies(siteObject(drillRBAC+"v1beta1", "ClusterRole", "auditor-role", "labels: {a: b}"), "--server-side --field-manager=pipeline")},
+		{
+			name: "auditor-role",
+			rule: readiness.ObjectWritten,
+			routine: applies(
+				siteObject(drillRBAC+"v1beta1", "ClusterRole", "auditor-role", "labels: {a: b}"),
+				"--server-side --field-manager=pipeline",
+			),
+		},
 		{name: "copied-addon", rule: readiness.ObjectWritten,
 			routine: applies(drillRoute("extensions/v1beta1", "copied-addon", "labels: {addonmanager.kubernetes.io/mode: Reconcile}"))},
 		{name: "modern-route", routine: applies(drillRoute("networking.k8s.io/v1", "modern-route"))},
-		{name: "repaired-route", once: applies(drillRoute("extensions/v1beta1", "repaired-route")), routine: applies(drillRoute("networking.k8s.io/v1", "repaired-route"))},
-		{name: "deprecated-budget", routine: applies(siteObject("policy/v1beta1", "PodDisruptionBudget", "deprecated-budget", "", "spec: {minAvailable: 1}"))},
+		{
+			name:    "repaired-route",
+			once:    applies(drillRoute("extensions/v1beta1", "repaired-route")),
+			routine: applies(drillRoute("networking.k8s.io/v1", "repaired-route")),
+		},
+		{
+			name:    "deprecated-budget",
+			routine: applies(siteObject("policy/v1beta1", "PodDisruptionBudget", "deprecated-budget", "", "spec: {minAvailable: 1}")),
+		},
 		{name: "urgent-class", rule: readiness.Manifest,
 			once: func() error {
 				s.write("git/class.yml", siteObject("scheduling.k8s.io/v1beta1", "PriorityClass", "urgent-class", "", "value: 9"))
@@ -158,8 +180,15 @@ func drillObjects(s *site) []drillCase {
 			once: func() error {
 				s.ok(s.create(drillRoutes, drillRoute("networking.k8s.io/v1", "parent")))
 				return cmp.Or(
-					s.create(drillConfigs, siteObject("v1", "ConfigMap", "route-notes", s.ownedBy(drillRoutes+"/parent", "extensions/v1beta1"))),
-					s.create(drillConfigs, siteObject("v1", "ConfigMap", "control", s.ownedBy(drillRoutes+"/parent", "networking.k8s.io/v1"))))
+					s.create(
+						drillConfigs,
+						siteObject("v1", "ConfigMap", "route-notes", s.ownedBy(drillRoutes+"/parent", "extensions/v1beta1")),
+					),
+					s.create(
+						drillConfigs,
+						siteObject("v1", "ConfigMap", "control", s.ownedBy(drillRoutes+"/parent", "networking.k8s.io/v1")),
+					),
+				)
 			},
 			after: func() error {
 				s.ok(s.call("setup/1", http.MethodDelete, drillRoutes+"/parent", ""))
@@ -177,7 +206,11 @@ func drillClients(s *site) []drillCase {
 	reads := func(agent, path string) func() error { return func() error { return s.get(agent, path) } }
 	const leases = "/apis/coordination.k8s.io/%s/namespaces/default/leases"
 	return []drillCase{
-		{name: "class-watcher", rule: readiness.ClientCalls, routine: reads("class-watcher/1", "/apis/storage.k8s.io/v1beta1/storageclasses?watch=1&timeoutSeconds=1")},
+		{
+			name:    "class-watcher",
+			rule:    readiness.ClientCalls,
+			routine: reads("class-watcher/1", "/apis/storage.k8s.io/v1beta1/storageclasses?watch=1&timeoutSeconds=1"),
+		},
 		{name: "token-checker", rule: readiness.ClientCalls, routine: func() error {
 			return s.call("token-checker/4", http.MethodPost, "/apis/authentication.k8s.io/v1beta1/tokenreviews", "spec: {token: none}")
 		}},
@@ -190,9 +223,18 @@ func drillClients(s *site) []drillCase {
 				return cmp.Or(s.call("idle-patcher/1", http.MethodPatch, fmt.Sprintf(leases, "v1beta1")+"/turn", "{}"),
 					s.call("holder/1", http.MethodPatch, fmt.Sprintf(leases, "v1")+"/turn", `{"spec": {"holderIdentity": "a"}}`))
 			}},
-		{name: "route-dashboard", once: reads("route-dashboard/1", "/apis/extensions/v1beta1/ingresses"), routine: reads("route-dashboard/2", drillRoutes)},
+		{
+			name:    "route-dashboard",
+			once:    reads("route-dashboard/1", "/apis/extensions/v1beta1/ingresses"),
+			routine: reads("route-dashboard/2", drillRoutes),
+		},
 		{name: "absent-poller", routine: func() error {
-			if err := s.get("absent-poller/1", fmt.Sprintf(leases, "v1beta1")+"/none"); controlplane.StatusCode(err) != http.StatusNotFound {
+			if err := s.get(
+				"absent-poller/1",
+				fmt.Sprintf(leases, "v1beta1")+"/none",
+			); controlplane.StatusCode(
+				err,
+			) != http.StatusNotFound {
 				return fmt.Errorf("want 404, got %w", err)
 			}
 			return nil
@@ -248,7 +290,12 @@ func drillReleases(s *site) []drillCase {
 	}
 	const inConfigMaps = "HELM_DRIVER=configmap"
 	return []drillCase{
-		{name: "edge-release", rule: readiness.HelmRelease, once: holds(inConfigMaps, "edge-release", "v1beta1", ""), after: holds(inConfigMaps, "edge-release", "v1", "")},
+		{
+			name:  "edge-release",
+			rule:  readiness.HelmRelease,
+			once:  holds(inConfigMaps, "edge-release", "v1beta1", ""),
+			after: holds(inConfigMaps, "edge-release", "v1", ""),
+		},
 		{name: "mended-release", once: holds("", "mended-release", "v1beta1", ""), routine: holds("", "mended-release", "v1", "")},
 		{name: "slimmed-release", routine: holds("", "slimmed-release", "v1", ""),
 			once: func() error {
@@ -261,7 +308,11 @@ func drillReleases(s *site) []drillCase {
 			}
 			return nil
 		}},
-		{name: "welcome-release", once: holds("", "welcome-release", "v1beta1", "pre-install"), after: holds("", "welcome-release", "v1", "pre-install")},
+		{
+			name:  "welcome-release",
+			once:  holds("", "welcome-release", "v1beta1", "pre-install"),
+			after: holds("", "welcome-release", "v1", "pre-install"),
+		},
 		{name: "farewell-release", rule: readiness.HelmRelease, once: holds("", "farewell-release", "v1beta1", "pre-delete"),
 			after: func() error { return s.sh("helm uninstall farewell-release", "") }},
 	}
@@ -278,17 +329,40 @@ func drillOperator(s *site, refusedCRD string) []drillCase {
 		return func() error {
 			client, path := s.Client(controlplane.Operator, "operator/"+version), fmt.Sprintf(mixers, version)
 			_, listErr := client.Get(s.t.Context(), path)
-			_, err := client.Do(s.t.Context(), http.MethodPatch, path+"/tended-mixer", controlplane.MergePatch, []byte(`{"status": {"ready": true}}`))
+			_, err := client.Do(
+				s.t.Context(),
+				http.MethodPatch,
+				path+"/tended-mixer",
+				controlplane.MergePatch,
+				[]byte(`{"status": {"ready": true}}`),
+			)
 			return cmp.Or(listErr, err)
 		}
 	}
 	return []drillCase{
 		{name: "ovens.bakery.test", rule: readiness.StoredVersion, after: func() error { return s.define(refusedCRD) }},
-		{name: "lemon-cake", rule: readiness.ManagedFields,
-			once: applies("v1beta1", "Cake", "lemon-cake", "--server-side --field-manager=bootstrap"), after: applies("v1", "Cake", "lemon-cake", "--server-side")},
+		{
+			name: "lemon-cake",
+			rule: readiness.ManagedFields,
+			once: applies(
+				"v1beta1",
+				"Cake",
+				"lemon-cake",
+				"--server-side --field-manager=bootstrap",
+			),
+			after: applies("v1", "Cake", "lemon-cake", "--server-side"),
+		},
 		{name: "spiral-mixer", rule: readiness.ObjectWritten, routine: applies("v1", "Mixer", "spiral-mixer", "")},
-		{name: "planetary-mixer", once: applies("v1", "Mixer", "planetary-mixer", ""), routine: applies("v2", "Mixer", "planetary-mixer", "")},
-		{name: "dough-counter", rule: readiness.ClientCalls, routine: func() error { return s.get("dough-counter/1", fmt.Sprintf(mixers, "v1")) }},
+		{
+			name:    "planetary-mixer",
+			once:    applies("v1", "Mixer", "planetary-mixer", ""),
+			routine: applies("v2", "Mixer", "planetary-mixer", ""),
+		},
+		{
+			name:    "dough-counter",
+			rule:    readiness.ClientCalls,
+			routine: func() error { return s.get("dough-counter/1", fmt.Sprintf(mixers, "v1")) },
+		},
 		{name: "tended-mixer", once: applies("v2", "Mixer", "tended-mixer", ""), routine: reconciles("v1"), after: reconciles("v2")},
 		{name: "steel-tray", rule: readiness.NoSuccessor, routine: applies("v1", "Tray", "steel-tray", "")},
 	}

@@ -38,12 +38,24 @@ func TestFleetOfRealReportsAndExports(t *testing.T) {
 		recorder := newCLI(t, server.Kubeconfig(controlplane.Admin))
 		recorder.run(0, "snapshot")
 		recorder.run(0, "ingest", server.AuditLog())
-		controlplane.Check(t, os.WriteFile(filepath.Join(dir, name+".json"), []byte(recorder.run(1, "report", "--cluster-name", name, "-o", "json")), 0o600))
+		controlplane.Check(
+			t,
+			os.WriteFile(filepath.Join(dir, name+".json"), []byte(recorder.run(1, "report", "--cluster-name", name, "-o", "json")), 0o600),
+		)
 		controlplane.Check(t, os.WriteFile(filepath.Join(dir, "exports", name+".jsonl"), []byte(recorder.run(0, "db", "export")), 0o600))
 	}
 
-	all := decode[fleet.Fleet](newCLI(t, os.DevNull), 1, "fleet", filepath.Join(dir, "eu.json"), filepath.Join(dir, "us.json"), "--expect", "eu,us,asia")
-	if len(all.Clusters) != 3 || len(all.Shared) != 1 || len(all.Shared[0].Subjects) != 1 || !strings.Contains(all.Shared[0].Subjects[0].Subject, "laggard") {
+	all := decode[fleet.Fleet](
+		newCLI(t, os.DevNull),
+		1,
+		"fleet",
+		filepath.Join(dir, "eu.json"),
+		filepath.Join(dir, "us.json"),
+		"--expect",
+		"eu,us,asia",
+	)
+	if len(all.Clusters) != 3 || len(all.Shared) != 1 || len(all.Shared[0].Subjects) != 1 ||
+		!strings.Contains(all.Shared[0].Subjects[0].Subject, "laggard") {
 		t.Errorf("want three rows, and the laggard shared: %+v", all)
 	}
 

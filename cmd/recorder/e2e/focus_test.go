@@ -27,7 +27,8 @@ func TestNewCRDsFetchOnlyWhatTheyCanAffect(t *testing.T) {
 			t.Errorf("coverage is %v", got.Coverage)
 		}
 		for line := range strings.Lines(string(must(os.ReadFile(s.AuditLog()))(t)[before:])) {
-			widely = widely || strings.Contains(line, `"userAgent":"recorder/`) && (strings.Contains(line, "trays") || strings.Contains(line, "/pods"))
+			widely = widely ||
+				strings.Contains(line, `"userAgent":"recorder/`) && (strings.Contains(line, "trays") || strings.Contains(line, "/pods"))
 		}
 		for _, finding := range blockersOf(got) {
 			blockers = append(blockers, string(finding.Rule))

@@ -98,7 +98,18 @@ func TestPackagesWorkOutsideTheCheckout(t *testing.T) {
 	t.Run("the kubectl plugin", func(t *testing.T) {
 		folder := t.TempDir()
 		controlplane.Check(t, os.Symlink(program, filepath.Join(folder, "kubectl-recorder")))
-		if help := use(t, folder, controlplane.ToolForTest(t, "kubectl"), "recorder")("report", "--help"); !strings.Contains(help, "kubectl recorder report") {
+		if help := use(
+			t,
+			folder,
+			controlplane.ToolForTest(t, "kubectl"),
+			"recorder",
+		)(
+			"report",
+			"--help",
+		); !strings.Contains(
+			help,
+			"kubectl recorder report",
+		) {
 			t.Errorf("the help does not name the plugin:\n%s", help)
 		}
 	})

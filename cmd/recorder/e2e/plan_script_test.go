@@ -215,7 +215,7 @@ func scriptMeetsHostileNames(p planner) {
 	}
 	folders, _ := filepath.Glob(filepath.Join(p.dir, "recorder-saved-*"))
 	files, _ := filepath.Glob(filepath.Join(p.dir, "recorder-saved-*", "*.json"))
-	saved := ""
+	var saved strings.Builder
 	for _, path := range append(folders, files...) {
 		info, err := os.Stat(path)
 		controlplane.Check(p.t, err)
@@ -223,7 +223,7 @@ func scriptMeetsHostileNames(p planner) {
 			p.t.Errorf("%s has the mode %s", path, info.Mode())
 		}
 		content, _ := os.ReadFile(path) // a folder has none
-		saved += string(content)
+		saved.Write(content)
 	}
-	p.wantOutput(saved, "c2VzYW1l", `"apiVersion": "bakery.test/v1beta1"`)
+	p.wantOutput(saved.String(), "c2VzYW1l", `"apiVersion": "bakery.test/v1beta1"`)
 }

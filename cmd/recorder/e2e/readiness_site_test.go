@@ -72,7 +72,10 @@ func (s *site) apply(manifest string, flags ...string) error {
 func (s *site) helm(variables, release string, manifests ...string) error {
 	s.write(release+"/Chart.yaml", "apiVersion: v2\nversion: 1.0.0\nname: "+release)
 	s.write(release+"/templates/all.yaml", strings.Join(manifests, "\n---\n"))
-	return s.sh(fmt.Sprintf("%s helm upgrade --install --server-side=false --disable-openapi-validation %s ./%[2]s", variables, release), "")
+	return s.sh(
+		fmt.Sprintf("%s helm upgrade --install --server-side=false --disable-openapi-validation %s ./%[2]s", variables, release),
+		"",
+	)
 }
 
 func (s *site) write(name, text string) string {
@@ -105,7 +108,13 @@ func (s *site) ownedBy(path, apiVersion string) string {
 	}
 	body, err := s.Client(controlplane.Admin, "setup/1").Get(s.t.Context(), path)
 	s.ok(err, json.Unmarshal(body, &owner))
-	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %q}]", apiVersion, owner.Kind, owner.Metadata.Name, owner.Metadata.UID)
+	return fmt.Sprintf(
+		"ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %q}]",
+		apiVersion,
+		owner.Kind,
+		owner.Metadata.Name,
+		owner.Metadata.UID,
+	)
 }
 
 func (s *site) until(what string, done func() bool) {
@@ -127,7 +136,13 @@ func (s *site) define(crd string) error {
 	name := strings.Split(crd, `"`)[1] // siteCRD quotes it first
 	path := "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + name
 	admin := s.Client(controlplane.Admin, "setup/1")
-	if _, err := admin.Do(s.t.Context(), http.MethodPatch, path+"?fieldManager=setup&force=true", controlplane.ApplyPatch, []byte(crd)); err != nil {
+	if _, err := admin.Do(
+		s.t.Context(),
+		http.MethodPatch,
+		path+"?fieldManager=setup&force=true",
+		controlplane.ApplyPatch,
+		[]byte(crd),
+	); err != nil {
 		return err
 	}
 	s.until(name, func() bool {
@@ -145,16 +160,34 @@ func (s *site) upgrade(release string) {
 // siteObject writes a manifest. The first of the extras goes into its metadata.
 func siteObject(apiVersion, kind, name string, extras ...string) string {
 	extras = append(extras, "")
-	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %q, %s}\n%s\n", apiVersion, kind, name, extras[0], strings.Join(extras[1:], "\n"))
+	return fmt.Sprintf(
+		"apiVersion: %s\nkind: %s\nmetadata: {name: %q, %s}\n%s\n",
+		apiVersion,
+		kind,
+		name,
+		extras[0],
+		strings.Join(extras[1:], "\n"),
+	)
 }
 
 // siteCRD defines a kind of bakery.test. A version ends in * if it is stored, and in - if it is not served.
 func siteCRD(kind, scope string, versions ...string) string {
 	plural := strings.ToLower(kind) + "s"
-	lines := []string{"", fmt.Sprintf("spec:\n  group: bakery.test\n  scope: %s\n  names: {kind: %s, plural: %s}\n  versions:", scope, kind, plural)}
+	lines := []string{
+		"",
+		fmt.Sprintf("spec:\n  group: bakery.test\n  scope: %s\n  names: {kind: %s, plural: %s}\n  versions:", scope, kind, plural),
+	}
 	for _, version := range versions {
-		lines = append(lines, fmt.Sprintf("  - {name: %s, served: %t, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}",
-			strings.TrimRight(version, "*-"), !strings.Contains(version, "-"), strings.Contains(version, "*")))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"  - {name: %s, served: %t, storage: %t, schema: {openAPIV3Schema: {type: object, "+
+					"x-kubernetes-preserve-unknown-fields: true}}}",
+				strings.TrimRight(version, "*-"),
+				!strings.Contains(version, "-"),
+				strings.Contains(version, "*"),
+			),
+		)
 	}
 	return siteObject("apiextensions.k8s.io/v1", "CustomResourceDefinition", plural+".bakery.test", lines...)
 }

@@ -29,11 +29,20 @@ func TestPublicOperatorUpgrades(t *testing.T) {
 			"preferred-version " + flux[1:], "version-added gitrepositories" + flux + " v1", "storage-version gitrepositories" + flux,
 			"version-deprecated gitrepositories" + flux + " v1beta1", "version-deprecated gitrepositories" + flux + " v1beta2",
 		}, []string{"most-stable-version buckets", "most-stable-version helm", "version-removed"}},
-		{"flux-source-v1.6.0", "flux-source-v1.7.0", []string{"version-removed buckets" + flux + " v1beta1"}, []string{"version-removed buckets" + flux + " v1beta2"}},
-		{"flux-source-v1.7.0", "flux-source-v1.8.0", []string{"version-removed ocirepositories" + flux + " v1beta2"}, []string{"preferred-version"}},
+		{
+			"flux-source-v1.6.0", "flux-source-v1.7.0", []string{"version-removed buckets" + flux + " v1beta1"},
+			[]string{"version-removed buckets" + flux + " v1beta2"},
+		},
+		{
+			"flux-source-v1.7.0", "flux-source-v1.8.0", []string{"version-removed ocirepositories" + flux + " v1beta2"},
+			[]string{"preferred-version"},
+		},
 		{"istio-v1.15.0", "istio-v1.22.0", []string{"preferred-version " + istio[1:], "most-stable-version gateways" + istio},
 			[]string{"most-stable-version envoyfilters", "most-stable-version proxyconfigs", "version-removed"}},
-		{"gateway-api-v0.6.0", "gateway-api-v0.8.0", []string{"version-removed httproutes" + gateway + " v1alpha2"}, []string{"version-removed tcproutes"}},
+		{
+			"gateway-api-v0.6.0", "gateway-api-v0.8.0", []string{"version-removed httproutes" + gateway + " v1alpha2"},
+			[]string{"version-removed tcproutes"},
+		},
 		{"gateway-api-v1.1.0", "gateway-api-v1.2.0", []string{
 			"version-removed grpcroutes" + gateway + " v1alpha2", "version-removed referencegrants" + gateway + " v1alpha2",
 		}, []string{"resource-removed"}},

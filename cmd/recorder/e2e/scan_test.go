@@ -36,8 +36,21 @@ func scanRevision(s *site, store, namespace, name string, number int, status, ma
 
 func scanPayload(s *site, store, namespace, name string, number int, status, payload string) error {
 	field := map[string]string{"Secret": "stringData", "ConfigMap": "data"}[store]
-	return s.create("/api/v1/namespaces/"+namespace+"/"+strings.ToLower(store)+"s", siteObject("v1", store, fmt.Sprintf("sh.helm.release.v1.%s.v%d", name, number),
-		fmt.Sprintf(`labels: {owner: helm, name: %s, status: %s, version: "%d"}`, name, status, number), fmt.Sprintf("%s: {release: %q}", field, payload)))
+	return s.create(
+		"/api/v1/namespaces/"+namespace+"/"+strings.ToLower(store)+"s",
+		siteObject(
+			"v1",
+			store,
+			fmt.Sprintf("sh.helm.release.v1.%s.v%d", name, number),
+			fmt.Sprintf(
+				`labels: {owner: helm, name: %s, status: %s, version: "%d"}`,
+				name,
+				status,
+				number,
+			),
+			fmt.Sprintf("%s: {release: %q}", field, payload),
+		),
+	)
 }
 
 // scanAccount returns a recorder that runs as a new service account.
@@ -71,9 +84,18 @@ func TestScanRights(t *testing.T) {
 			s := cluster.in(t)
 			recorder := scanAccount(s, "default", test.account)
 			role := strings.Replace(admin.run(0, append([]string{"rbac"}, test.rbac...)...), "name: recorder", "name: "+test.account, 1)
-			s.ok(s.apply(role), s.sh(fmt.Sprintf("kubectl create clusterrolebinding %s --clusterrole %[1]s --serviceaccount default:%[1]s", test.account), ""))
+			s.ok(
+				s.apply(role),
+				s.sh(
+					fmt.Sprintf("kubectl create clusterrolebinding %s --clusterrole %[1]s --serviceaccount default:%[1]s", test.account),
+					"",
+				),
+			)
 			recorder.run(0, append([]string{"snapshot"}, test.skip...)...)
-			if report := verdictOf(recorder, slices.Concat(recorded, test.skip)...); !report.Covered() || len(blockersOf(report)) != test.blockers {
+			if report := verdictOf(
+				recorder,
+				slices.Concat(recorded, test.skip)...); !report.Covered() ||
+				len(blockersOf(report)) != test.blockers {
 				t.Errorf("%d blockers, with coverage %v", len(blockersOf(report)), report.Coverage)
 			}
 			if test.skip != nil && coverageIn(verdictOf(recorder, live...), snapshot.SourceHelm).State != snapshot.Forbidden {
@@ -96,7 +118,8 @@ func TestScanRights(t *testing.T) {
 		report := verdictOf(recorder, append(live, "-n", "shop", "--owner", "retail")...)
 		wantBlockers(t, report, "helm-release Helm release shop/till")
 		objects := coverageIn(report, snapshot.SourceObjects)
-		if report.Findings[0].Owner != "retail" || objects.State != snapshot.Complete || !strings.Contains(objects.Detail, "namespace shop only") {
+		if report.Findings[0].Owner != "retail" || objects.State != snapshot.Complete ||
+			!strings.Contains(objects.Detail, "namespace shop only") {
 			t.Errorf("owner %q, with coverage %v", report.Findings[0].Owner, objects)
 		}
 		// It may read neither CRDs nor metrics, and is ready only if it says that it can do without.
@@ -105,7 +128,13 @@ func TestScanRights(t *testing.T) {
 		recorder.run(3, append(live, "--skip", "discovery,metrics")...)
 	})
 	t.Run("a misspelt namespace is not ready", func(t *testing.T) {
-		if output := newCLI(t, cluster.Kubeconfig(controlplane.Admin)).run(3, append(live, "-n", "shpo")...); !strings.Contains(output, "no such namespace") {
+		if output := newCLI(
+			t,
+			cluster.Kubeconfig(controlplane.Admin),
+		).run(3, append(live, "-n", "shpo")...); !strings.Contains(
+			output,
+			"no such namespace",
+		) {
 			t.Error(output)
 		}
 	})
@@ -129,12 +158,22 @@ func TestScanRights(t *testing.T) {
 
 func TestScanOfHelmKeepsNoSecret(t *testing.T) {
 	s := newSite(t, "1.31")
-	secret := siteObject("v1", "Secret", "planted", "ownerReferences: [{apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema, name: a, uid: a}]",
-		"stringData: {password: "+scanSecret+"}")
+	secret := siteObject(
+		"v1",
+		"Secret",
+		"planted",
+		"ownerReferences: [{apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema, name: a, uid: a}]",
+		"stringData: {password: "+scanSecret+"}",
+	)
 	s.write("vault/values.yaml", "password: "+scanSecret)
 	s.ok(
 		s.apply(secret),
-		s.helm("", "vault", scanOld("vault"), siteObject("v1", "Secret", "rendered", "", "stringData:\n  password: {{ .Values.password }}")),
+		s.helm(
+			"",
+			"vault",
+			scanOld("vault"),
+			siteObject("v1", "Secret", "rendered", "", "stringData:\n  password: {{ .Values.password }}"),
+		),
 		scanRevision(s, "Secret", "default", "tenth", 9, "superseded", scanOld("nine")),
 		scanRevision(s, "Secret", "default", "tenth", 10, "deployed", scanOld("ten")),
 		scanRevision(s, "Secret", "default", "tenth", 11, "failed", scanOld("eleven")),
@@ -142,7 +181,15 @@ func TestScanOfHelmKeepsNoSecret(t *testing.T) {
 		scanRevision(s, "Secret", "default", "removed", 1, "deployed", scanOld("a")),
 		scanRevision(s, "Secret", "default", "removed", 2, "uninstalled", scanOld("a")),
 		scanPayload(s, "Secret", "default", "corrupt", 1, "deployed", base64.StdEncoding.EncodeToString([]byte(`{"config": `+scanSecret))),
-		scanRevision(s, "Secret", "default", "garbled", 1, "deployed", "apiVersion: v1\nkind: Secret\ndata: *"+scanSecret+"\n---\nkind: ["+scanSecret),
+		scanRevision(
+			s,
+			"Secret",
+			"default",
+			"garbled",
+			1,
+			"deployed",
+			"apiVersion: v1\nkind: Secret\ndata: *"+scanSecret+"\n---\nkind: ["+scanSecret,
+		),
 	)
 	const many = 600 // more than a page of metadata, and many pages of payloads
 	for i := range many {
@@ -163,7 +210,8 @@ func TestScanOfHelmKeepsNoSecret(t *testing.T) {
 		t.Errorf("judged %v", evidence)
 	}
 	helm := coverageIn(report, snapshot.SourceHelm)
-	if helm.State != snapshot.Partial || len(helm.Unread) != 2 || !strings.Contains(helm.Unread[0], "default/corrupt") || !strings.HasPrefix(helm.Detail, fmt.Sprint(many+3, " releases")) {
+	if helm.State != snapshot.Partial || len(helm.Unread) != 2 || !strings.Contains(helm.Unread[0], "default/corrupt") ||
+		!strings.HasPrefix(helm.Detail, fmt.Sprint(many+3, " releases")) {
 		t.Errorf("coverage is %v", helm)
 	}
 
@@ -203,7 +251,10 @@ func TestScanGoesOnPastFailingConversionWebhooks(t *testing.T) {
 			s.define(siteCRD(kind, "Cluster", "v1beta1*", "v1")),
 			s.create("/apis/bakery.test/v1beta1/"+strings.ToLower(kind)+"s", siteObject("bakery.test/v1beta1", kind, "old")),
 			s.define(siteCRD(kind, "Cluster", "v1beta1", "v1*")+fmt.Sprintf(
-				"  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}}}", webhook.URL+"/"+kind, authority)),
+				"  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}}}",
+				webhook.URL+"/"+kind,
+				authority,
+			)),
 		)
 	}
 	s.ok(s.define(siteCRD("Cake", "Cluster", "v1*")))
@@ -216,14 +267,16 @@ func TestScanGoesOnPastFailingConversionWebhooks(t *testing.T) {
 			named = append(named, f.Subject)
 		}
 	}
-	if report.Verdict != readiness.Incomplete || len(objects.Unread) != 2 || !slices.Equal(named, []string{"ovens.bakery.test", "trays.bakery.test"}) {
+	if report.Verdict != readiness.Incomplete || len(objects.Unread) != 2 ||
+		!slices.Equal(named, []string{"ovens.bakery.test", "trays.bakery.test"}) {
 		t.Errorf("%s, with webhooks %v and coverage %v", report.Verdict, named, objects)
 	}
 }
 
 func TestScanReadsOpenShiftsRequestCounts(t *testing.T) {
 	s := newSite(t, "1.31")
-	const user = `{username: "system:serviceaccount:shop:tuner", userAgent: tuner/v3, requestCount: 7, byVerb: [{verb: list, requestCount: 7}]}`
+	const user = `{username: "system:serviceaccount:shop:tuner", userAgent: tuner/v3, requestCount: 7, byVerb: [{verb: list,` +
+		` requestCount: 7}]}`
 	s.ok(
 		s.define(strings.ReplaceAll(siteCRD("APIRequestCount", "Cluster", "v1*"), "bakery.test", "apiserver.openshift.io")),
 		s.create("/apis/apiserver.openshift.io/v1/apirequestcounts", siteObject("apiserver.openshift.io/v1", "APIRequestCount",

@@ -134,6 +134,8 @@ func (s *site) untilCompacted() {
 	var list metav1.PartialObjectMetadataList
 	s.ok(cluster.Item{Raw: body}.Decode(&list))
 	s.until("a compaction", func() bool {
-		return controlplane.StatusCode(s.get("setup/1", maps+"?resourceVersionMatch=Exact&resourceVersion="+list.ResourceVersion)) == http.StatusGone
+		return controlplane.StatusCode(
+			s.get("setup/1", maps+"?resourceVersionMatch=Exact&resourceVersion="+list.ResourceVersion),
+		) == http.StatusGone
 	})
 }

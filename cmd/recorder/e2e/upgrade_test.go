@@ -55,7 +55,10 @@ func onlyIn(these, others []snapshot.API) []snapshot.API {
 func outline(changes []diff.Change) []string {
 	var lines []string
 	for _, c := range changes {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(c.Type, " ", strings.TrimPrefix(c.ResourceID().String(), "."), " ", c.Version)), " "))
+		lines = append(
+			lines,
+			strings.Join(strings.Fields(fmt.Sprint(c.Type, " ", strings.TrimPrefix(c.ResourceID().String(), "."), " ", c.Version)), " "),
+		)
 	}
 	return lines
 }
@@ -67,11 +70,21 @@ func TestRealUpgrades(t *testing.T) {
 		doomed snapshot.API
 		want   []string
 	}{
-		{"1.20", "1.21", snapshot.API{}, []string{"preferred-version policy", "most-stable-version cronjobs.batch", "version-deprecated cronjobs.batch v1beta1"}},
-		{"1.21", "1.22", snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "ingresses"}, []string{"resource-moved ingresses.extensions"}},
-		{"1.24", "1.25", snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"}, []string{"resource-removed podsecuritypolicies.policy"}},
+		{"1.20", "1.21", snapshot.API{}, []string{"preferred-version policy", "most-stable-version cronjobs.batch",
+			"version-deprecated cronjobs.batch v1beta1"}},
+		{
+			"1.21", "1.22", snapshot.API{Group: "extensions", Version: "v1beta1", Resource: "ingresses"},
+			[]string{"resource-moved ingresses.extensions"},
+		},
+		{
+			"1.24", "1.25", snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"},
+			[]string{"resource-removed podsecuritypolicies.policy"},
+		},
 		// Legacy discovery gives way to v2beta1, and that to v2. Neither is a change by itself.
-		{"1.25", "1.29", snapshot.API{Group: "autoscaling", Version: "v2beta2", Resource: "horizontalpodautoscalers"}, []string{"preferred-version flowcontrol.apiserver.k8s.io"}},
+		{
+			"1.25", "1.29", snapshot.API{Group: "autoscaling", Version: "v2beta2", Resource: "horizontalpodautoscalers"},
+			[]string{"preferred-version flowcontrol.apiserver.k8s.io"},
+		},
 		{"1.29", "1.30", snapshot.API{}, []string{"resource-added validatingadmissionpolicies.admissionregistration.k8s.io"}},
 		{"1.31", "1.32", snapshot.API{Group: "flowcontrol.apiserver.k8s.io", Version: "v1beta3", Resource: "flowschemas"}, nil},
 		{"1.33", "1.34", snapshot.API{}, []string{"resource-added deviceclasses.resource.k8s.io"}},
@@ -79,7 +92,12 @@ func TestRealUpgrades(t *testing.T) {
 		t.Run(test.from+" to "+test.to, func(t *testing.T) {
 			ctx, cluster := t.Context(), controlplane.ForTest(t, test.from)
 			recorder := newCLI(t, cluster.Kubeconfig(controlplane.Admin))
-			caller, path := cluster.Client(controlplane.Operator, "inventory/2.1"), "/apis/"+test.doomed.GroupVersion().String()+"/"+test.doomed.Resource
+			caller, path := cluster.Client(
+				controlplane.Operator,
+				"inventory/2.1",
+			), "/apis/"+test.doomed.GroupVersion().
+				String()+
+				"/"+test.doomed.Resource
 			before := must(cluster.Served(ctx))(t)
 			for i := 0; i < 3 && test.doomed.Resource != ""; i++ {
 				must(caller.Get(ctx, path))(t)
@@ -113,18 +131,28 @@ func TestRealUpgrades(t *testing.T) {
 			if test.doomed.Resource == "" {
 				return
 			}
-			removal := changes[slices.IndexFunc(changes, func(c diff.Change) bool { return c.Type == diff.VersionRemoved && c.API() == test.doomed })]
+			removal := changes[slices.IndexFunc(changes,
+				func(c diff.Change) bool { return c.Type == diff.VersionRemoved && c.API() == test.doomed })]
 			i := slices.IndexFunc(removal.Clients, func(u diff.Usage) bool { return u.Agent == "inventory" })
 			if i < 0 {
 				t.Fatalf("the caller is not among %+v", removal.Clients)
 			}
-			if got := removal.Clients[i]; got.User != string(controlplane.Operator) || got.Requests != 4 || got.LastSeen.Sub(lastCall).Abs() > time.Second {
+			if got := removal.Clients[i]; got.User != string(controlplane.Operator) || got.Requests != 4 ||
+				got.LastSeen.Sub(lastCall).Abs() > time.Second {
 				t.Errorf("got %+v, want 4 requests up to %s", got, lastCall)
 			}
 			if table := recorder.run(1, "diff", "--since", "last-upgrade", "--fail-on", "breaking"); !strings.Contains(table, "inventory") {
 				t.Errorf("the table does not name the caller:\n%s", table)
 			}
-			if report := recorder.run(1, "report", "--target", "current"); !strings.Contains(report, "BLOCKER failing-calls: "+test.doomed.String()) {
+			if report := recorder.run(
+				1,
+				"report",
+				"--target",
+				"current",
+			); !strings.Contains(
+				report,
+				"BLOCKER failing-calls: "+test.doomed.String(),
+			) {
 				t.Errorf("the calls that now fail do not block:\n%s", report)
 			}
 		})
@@ -177,7 +205,10 @@ func TestAFailedSnapshotLeavesTheHistoryAlone(t *testing.T) {
 	saved := must(os.ReadFile(recorder.db))(t)
 	fails := func(advice string, args ...string) {
 		t.Helper()
-		if out := recorder.run(2, args...); out != "" || !strings.Contains(recorder.stderr, advice) || strings.Count(recorder.stderr, "\n") != 1 {
+		if out := recorder.run(
+			2,
+			args...); out != "" || !strings.Contains(recorder.stderr, advice) ||
+			strings.Count(recorder.stderr, "\n") != 1 {
 			t.Errorf("%v printed %q and %q, want one line with %q", args, out, recorder.stderr, advice)
 		}
 		if !bytes.Equal(saved, must(os.ReadFile(recorder.db))(t)) {

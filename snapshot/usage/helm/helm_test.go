@@ -31,7 +31,9 @@ func TestWhichRevisionHelmUpgradesFrom(t *testing.T) {
 			var revisions []revision
 			for text := range strings.FieldsSeq(test.revisions) {
 				number, status, _ := strings.Cut(text, "=")
-				if found, ok := revisionOf(&metav1.ObjectMeta{Name: number, Labels: map[string]string{"name": "a", "version": number, "status": status}}); ok {
+				if found, ok := revisionOf(
+					&metav1.ObjectMeta{Name: number, Labels: map[string]string{"name": "a", "version": number, "status": status}},
+				); ok {
 					revisions = append(revisions, found)
 				}
 			}
@@ -49,7 +51,8 @@ func TestWhichRevisionHelmUpgradesFrom(t *testing.T) {
 const (
 	secret = "hunter2"
 	stored = `{"name": "a", "info": {"last_deployed": "2030-01-02T03:00:00+02:00"}, "config": {"password": "hunter2"},
-		"manifest": "---\napiVersion: v1\nkind: Secret\nmetadata: {name: key, labels: {helm.toolkit.fluxcd.io/name: flux}}\nstringData: {password: hunter2}",
+		"manifest": "---\napiVersion: v1\nkind: Secret\n` +
+		`metadata: {name: key, labels: {helm.toolkit.fluxcd.io/name: flux}}\nstringData: {password: hunter2}",
 		"hooks": [{"events": ["pre-delete"], "manifest": "apiVersion: batch/v1\nkind: Job\nmetadata: {name: bye}"}]}`
 )
 
@@ -65,7 +68,10 @@ func encoded(document []byte) []byte { return base64.StdEncoding.AppendEncode(ni
 
 func TestAReleaseGivesTheHeadsOfItsManifests(t *testing.T) {
 	head := func(apiVersion, kind, name string) snapshot.Manifest {
-		return snapshot.Manifest{Type: snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind}, ObjectName: snapshot.ObjectName{Name: name}}
+		return snapshot.Manifest{
+			Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind},
+			ObjectName: snapshot.ObjectName{Name: name},
+		}
 	}
 	want := snapshot.HelmRelease{
 		Revision: 4, Time: time.Date(2030, 1, 2, 1, 0, 0, 0, time.UTC),
@@ -107,7 +113,11 @@ func TestACorruptReleaseIsRefusedWithoutQuotingIt(t *testing.T) {
 		{holding("apiVersion: v1\nkind: Secret\nmetadata: *" + secret), "line"},
 		{holding("apiVersion: v1\nkind: Secret\nmetadata: {name: [" + secret), "line"},
 	} {
-		if _, err := decodeRelease(test.payload, revision{}); err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), secret) {
+		if _, err := decodeRelease(
+			test.payload,
+			revision{},
+		); err == nil || !strings.Contains(err.Error(), test.want) ||
+			strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}

@@ -24,7 +24,11 @@ func decoded[T any](t *testing.T, text string) *T {
 
 func TestWhichObjectsAreNamed(t *testing.T) {
 	applied := func(apiVersion, kind string) string {
-		return fmt.Sprintf(`{"annotations": {%q: %q}}`, snapshot.LastAppliedAnnotation, fmt.Sprintf(`{"apiVersion": %q, "data": "hunter2", "kind": %q}`, apiVersion, kind))
+		return fmt.Sprintf(
+			`{"annotations": {%q: %q}}`,
+			snapshot.LastAppliedAnnotation,
+			fmt.Sprintf(`{"apiVersion": %q, "data": "hunter2", "kind": %q}`, apiVersion, kind),
+		)
 	}
 	for _, test := range []struct {
 		name, resource, metadata string
@@ -40,7 +44,8 @@ func TestWhichObjectsAreNamed(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			found := newCollector(lifecycle.SurfaceAt(24).Resources[snapshot.ParseResourceID(test.resource)])
 			found.add(decoded[metav1.ObjectMeta](t, test.metadata))
-			if list := found.finish(); list.Count != 1 || (len(list.Objects) == 1) != test.named || strings.Contains(fmt.Sprint(list), "hunter2") {
+			if list := found.finish(); list.Count != 1 || (len(list.Objects) == 1) != test.named ||
+				strings.Contains(fmt.Sprint(list), "hunter2") {
 				t.Errorf("got %+v", list)
 			}
 		})
@@ -67,7 +72,8 @@ func TestWhichResourcesAreScanned(t *testing.T) {
 	}
 	surface.Resources[snapshot.ResourceID{Name: "componentstatuses"}].Verbs = []string{"list"}
 	for name, want := range map[string]bool{
-		"ingresses.networking.k8s.io": true, "ingresses.extensions": false, "events": false, "events.events.k8s.io": false, "componentstatuses": false, "secrets": false,
+		"ingresses.networking.k8s.io": true, "ingresses.extensions": false, "events": false, "events.events.k8s.io": false,
+		"componentstatuses": false, "secrets": false,
 	} {
 		if got := slices.ContainsFunc(scanned(surface, false), func(r *snapshot.Resource) bool { return r.String() == name }); got != want {
 			t.Errorf("%s: got %t", name, got)
@@ -85,11 +91,16 @@ func TestWhichVersionIsListed(t *testing.T) {
 		want     string
 	}{
 		{"the stored one", []snapshot.Version{{Name: "v2", Served: true}, {Name: "v1", Served: true, Storage: true}}, "v1"},
-		{"not a deprecated one", []snapshot.Version{{Name: "v2", Served: true}, {Name: "v1", Served: true, Storage: true, Deprecated: true}}, "v2"},
+		{"not a deprecated one", []snapshot.Version{{Name: "v2", Served: true},
+			{Name: "v1", Served: true, Storage: true, Deprecated: true}}, "v2"},
 		{"not one that is switched off", []snapshot.Version{{Name: "v2", Served: true}, {Name: "v1", Storage: true}}, "v2"},
 		{"a deprecated one if there is no other", []snapshot.Version{{Name: "v1", Served: true, Deprecated: true}}, "v1"},
 	} {
-		resource := &snapshot.Resource{ResourceID: snapshot.ParseResourceID("widgets.example.com"), Versions: test.versions, CRD: &snapshot.CRD{}}
+		resource := &snapshot.Resource{
+			ResourceID: snapshot.ParseResourceID("widgets.example.com"),
+			Versions:   test.versions,
+			CRD:        &snapshot.CRD{},
+		}
 		surface := snapshot.NewSurface()
 		surface.Install(resource)
 		if got := versionToList(surface, resource); got != test.want {

@@ -36,7 +36,8 @@ func forStep(step readiness.Step, finding *readiness.Finding) readiness.Step {
 	case readiness.LongerWindow:
 		step.Do = "If a client may call less often than the window, report again with a longer --since."
 	case readiness.DateCalls:
-		step.Do = sentence + ": pass --prometheus, or keep `recorder run` sampling. If you know that the caller is fixed, waive the finding."
+		step.Do = sentence + ": pass --prometheus, or keep `recorder run` sampling. If you know that the caller is fixed, " +
+			"waive the finding."
 	case readiness.ListSuspects:
 		step.Do = sentence + ". A report with --live lists the suspects, and an audit log names the caller."
 	case readiness.FindCaller:

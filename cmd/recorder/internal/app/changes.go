@@ -55,11 +55,13 @@ func (h History) Log(ctx context.Context, query LogQuery) (log Changes, err erro
 			if err != nil {
 				return err
 			}
-			if selected, err = selectResources(query.Resource, resourcesOf(all...)); err != nil {
+			selected, err = selectResources(query.Resource, resourcesOf(all...))
+			if err != nil {
 				return err
 			}
 		}
-		if log.Changes, err = walk.steps(p, selected); err != nil {
+		log.Changes, err = walk.steps(p, selected)
+		if err != nil {
 			return err
 		}
 		if selected != nil {

@@ -53,7 +53,7 @@ func operatorChanges(from, to snapshot.Surface, helm []snapshot.HelmRelease) []O
 			change = OperatorChange{operator.Name, cmp.Or(known[operator].From, change.From), cmp.Or(known[operator].To, change.To)}
 		}
 		if i := slices.IndexFunc(helm, func(release snapshot.HelmRelease) bool { return ships(release, crd) }); i >= 0 && change.To == "" {
-			change.Name, change.To = "Helm release "+helm[i].ObjectName.String(), strings.TrimSpace(helm[i].Chart+" "+helm[i].ChartVersion)
+			change.Name, change.To = "Helm release "+helm[i].String(), strings.TrimSpace(helm[i].Chart+" "+helm[i].ChartVersion)
 		}
 		if change.To != "" && change.To != change.From && !slices.Contains(changes, change) {
 			changes = append(changes, change)

@@ -151,7 +151,8 @@ func (p *past) copySchemas(resource *snapshot.Resource, into snapshot.Schemas) (
 	}
 	for _, version := range resource.Versions {
 		if version.Schema != "" && into[version.Schema] == nil {
-			if into[version.Schema], err = p.Schema(version.Schema); err != nil {
+			into[version.Schema], err = p.Schema(version.Schema)
+			if err != nil {
 				return fmt.Errorf("CRD %s: %w", resource, err)
 			}
 		}

@@ -60,9 +60,17 @@ func savedVersions(path string, text io.Reader) (other, error) {
 		return other{}, fmt.Errorf("%s is neither a history nor the output of `recorder versions -o json`; save it again", path)
 	}
 	if saved.Only != "" {
-		return other{}, fmt.Errorf("%s holds only %s, so all else would seem removed; save `recorder versions -o json` with no resource", path, saved.Only)
+		return other{}, fmt.Errorf(
+			"%s holds only %s, so all else would seem removed; save `recorder versions -o json` with no resource",
+			path,
+			saved.Only,
+		)
 	}
-	return other{name: cmp.Or(saved.Cluster, path), surface: diff.Restore(saved.Release, saved.Resources, saved.Unavailable), unread: saved.Unread}, nil
+	return other{
+		name:    cmp.Or(saved.Cluster, path),
+		surface: diff.Restore(saved.Release, saved.Resources, saved.Unavailable),
+		unread:  saved.Unread,
+	}, nil
 }
 
 // Against gives what would change if this cluster, at a REF, became like another.
@@ -82,12 +90,16 @@ func (h History) Against(ctx context.Context, path, at string) (changes Changes,
 		}
 		changes = newChanges(p.name, describe(place.Moment), other.name+" in "+path)
 		if place.early {
-			changes.Notes, changes.Incomplete = append(changes.Notes, "The history starts later than asked, so this compares its first observation."), true
+			changes.Notes = append(changes.Notes, "The history starts later than asked, so this compares its first observation.")
+			changes.Incomplete = true
 		}
 		changes.noteUnknown(place.Unread, other.unread)
 		if other.schemas == nil {
 			surface = diff.Outline(surface)
-			changes.Notes = append(changes.Notes, "Saved versions hold no schemas, subresources or columns; compare two histories for those.")
+			changes.Notes = append(
+				changes.Notes,
+				"Saved versions hold no schemas, subresources or columns; compare two histories for those.",
+			)
 		}
 		for _, resource := range surface.Resources {
 			if err := p.copySchemas(resource, other.schemas); err != nil {

@@ -50,8 +50,11 @@ func (h History) Append(ctx context.Context, observation snapshot.Observation) (
 		if observation.Time.IsZero() {
 			observation.Time = h.Now().UTC()
 		} else if observation.Time.Before(timeline.LastSeen) {
-			return observation, fmt.Errorf("--at %s precedes the newest observation, of %s; record files oldest first, or into another --db",
-				observation.Time.Format(time.RFC3339), timeline.LastSeen.Format(time.RFC3339))
+			return observation, fmt.Errorf(
+				"--at %s precedes the newest observation, of %s; record files oldest first, or into another --db",
+				observation.Time.Format(time.RFC3339),
+				timeline.LastSeen.Format(time.RFC3339),
+			)
 		}
 		observation.Surface = observation.Surface.Clone()
 		observation.Surface.CarryOver(previous)
@@ -60,7 +63,10 @@ func (h History) Append(ctx context.Context, observation snapshot.Observation) (
 }
 
 // record observes while the file is closed, and starts again if another observation got in first.
-func (h History) record(ctx context.Context, observe func(snapshot.Surface, snapshot.Timeline) (snapshot.Observation, error)) (Recorded, error) {
+func (h History) record(
+	ctx context.Context,
+	observe func(snapshot.Surface, snapshot.Timeline) (snapshot.Observation, error),
+) (Recorded, error) {
 	if err := h.Writable(); err != nil {
 		return Recorded{}, err
 	}

@@ -112,7 +112,9 @@ func (p *past) named(ref string) (snapshot.Moment, error) {
 				return p.moments[i-1], nil
 			}
 		}
-		return snapshot.Moment{}, errors.New("the history holds no Kubernetes upgrade; run `recorder snapshot` after one, or try --since " + LastChange)
+		return snapshot.Moment{}, errors.New(
+			"the history holds no Kubernetes upgrade; run `recorder snapshot` after one, or try --since " + LastChange,
+		)
 	case LastChange:
 		return p.beforeLastChange()
 	}

@@ -60,7 +60,10 @@ func (h History) download(ctx context.Context, daemon *url.URL, to io.Writer) er
 		_, err = io.Copy(to, response.Body)
 		return err
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s; from elsewhere than loopback, set RECORDER_HISTORY_TOKEN to the same token here and on the daemon", response.Status)
+		return fmt.Errorf(
+			"%s; from elsewhere than loopback, set RECORDER_HISTORY_TOKEN to the same token here and on the daemon",
+			response.Status,
+		)
 	}
 	return fmt.Errorf("%s; check that it is the address of `recorder run`, and see its log", response.Status)
 }

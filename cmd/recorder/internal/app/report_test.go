@@ -27,8 +27,14 @@ func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 		record.Parts[0].Lists = []snapshot.ObjectList{{ResourceID: cronJobs, Count: 1, Objects: []snapshot.Object{{ObjectName: object}}}}
 
 		h := pageHistory(t)
-		_, err := h.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Time: inMarch(1, 0), Surface: lifecycle.SurfaceAt(24)})
-		err = errors.Join(err, h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutRecord(record)) }))
+		_, err := h.Append(
+			t.Context(),
+			snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Time: inMarch(1, 0), Surface: lifecycle.SurfaceAt(24)},
+		)
+		err = errors.Join(
+			err,
+			h.Update(t.Context(), func(w *store.Writer) error { return errors.Join(w.AddTally(&tally, h.Now()), w.PutRecord(record)) }),
+		)
 		report, reportErr := h.Report(t.Context(), Question{}, Sources{})
 		if err := errors.Join(err, reportErr); err != nil {
 			t.Fatal(err)

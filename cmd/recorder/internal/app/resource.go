@@ -39,8 +39,13 @@ func selectResources(name string, known []*snapshot.Resource) (selection, error)
 		return selected, nil
 	}
 	slices.Sort(similar)
-	if similar = slices.Compact(similar); len(similar) > 0 {
-		return nil, fmt.Errorf("no resource is called %q; try %s, or list them with `recorder versions`", name, snapshot.Abridge(similar, 3))
+	similar = slices.Compact(similar)
+	if len(similar) > 0 {
+		return nil, fmt.Errorf(
+			"no resource is called %q; try %s, or list them with `recorder versions`",
+			name,
+			snapshot.Abridge(similar, 3),
+		)
 	}
 	return nil, fmt.Errorf("no resource is called %q; list them with `recorder versions`", name)
 }

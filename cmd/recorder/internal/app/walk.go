@@ -22,7 +22,8 @@ func (p *past) walk(since, until string) (walk, error) {
 	}
 	from := place{Moment: p.moments[0]}
 	if since != "" {
-		if from, err = p.resolve(since); err != nil {
+		from, err = p.resolve(since)
+		if err != nil {
 			return walk{}, err
 		}
 	}

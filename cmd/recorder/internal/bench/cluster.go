@@ -31,10 +31,14 @@ func (b *bench) cluster(ctx context.Context) error {
 	}
 	surface := b.recorderJob("h.db", "snapshot", "--surface-only")
 	live := b.recorderJob("none.db", "report", "--live")
-	byHand := job{name: "`kubectl api-resources`, `get crd -o json`", argv: []string{"sh", "-c", `"$0" api-resources && "$0" get crd -o json`, kubectl}}
+	byHand := job{
+		name: "`kubectl api-resources`, `get crd -o json`",
+		argv: []string{"sh", "-c", `"$0" api-resources && "$0" get crd -o json`, kubectl},
+	}
 	pluto := job{name: "`pluto detect-all-in-cluster`", argv: []string{b.pluto, "detect-all-in-cluster"}, exits: []int{2, 3, 4}}
 	first, unchanged := surface.named("first "+surface.name).afresh(b.path("h.db")), surface.named("unchanged "+surface.name)
-	for _, pair := range [][2]job{{live, pluto}, {first, byHand}, {unchanged, byHand}, {b.recorderJob("h.db", "snapshot")}, {b.recorderJob("h.db", "report")}, {b.recorderJob("h.db", "rbac")}} {
+	for _, pair := range [][2]job{{live, pluto}, {first, byHand}, {unchanged, byHand}, {b.recorderJob("h.db", "snapshot")},
+		{b.recorderJob("h.db", "report")}, {b.recorderJob("h.db", "rbac")}} {
 		if err := b.compare(ctx, pair[0], pair[1]); err != nil {
 			return err
 		}
@@ -56,7 +60,10 @@ func (b *bench) traffic(ctx context.Context, j job) error {
 		}
 	}
 	var log bytes.Buffer
-	cmd := exec.CommandContext(ctx, j.argv[0], append(j.argv[1:], "--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json")...)
+	cmd := exec.CommandContext(
+		ctx,
+		j.argv[0],
+		append(j.argv[1:], "--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json")...)
 	cmd.Stderr = &log
 	_ = cmd.Run() // findings are no failure, and a failure logs no traffic
 	var traffic struct{ Requests, Bytes int }

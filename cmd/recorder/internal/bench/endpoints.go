@@ -37,7 +37,8 @@ func (b *bench) endpoints(ctx context.Context, kubeconfig string) error {
 	for _, path := range []string{"/", "/history", "/metrics", "/healthz", "/readyz"} {
 		samples := make([]sample, b.runs)
 		for i := range samples {
-			if samples[i], err = fetch(address + path); err != nil {
+			samples[i], err = fetch(address + path)
+			if err != nil {
 				return err
 			}
 		}

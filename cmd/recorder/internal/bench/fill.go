@@ -27,7 +27,10 @@ func definition(seed uint64, number, revision int) *apiextensions.CustomResource
 	random := rand.New(rand.NewPCG(seed, uint64(number)))
 	var object func(depth int) apiextensions.JSONSchemaProps
 	object = func(depth int) apiextensions.JSONSchemaProps {
-		node := apiextensions.JSONSchemaProps{Type: "string", Description: "Sets " + noise(random, 6) + strings.Repeat(" for the workload that this resource manages", 1+random.IntN(4))}
+		node := apiextensions.JSONSchemaProps{
+			Type:        "string",
+			Description: "Sets " + noise(random, 6) + strings.Repeat(" for the workload that this resource manages", 1+random.IntN(4)),
+		}
 		if depth == 0 {
 			if random.IntN(20) == 0 {
 				node.MaxLength = new(int64(256 >> revision))
@@ -43,7 +46,10 @@ func definition(seed uint64, number, revision int) *apiextensions.CustomResource
 	crd := &apiextensions.CustomResourceDefinition{}
 	crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 	crd.Spec.Group, crd.Spec.Scope = fmt.Sprintf("operator%d.example.com", number/10), apiextensions.NamespaceScoped
-	crd.Spec.Names = apiextensions.CustomResourceDefinitionNames{Plural: fmt.Sprintf("thing%ds", number), Kind: fmt.Sprintf("Thing%d", number)}
+	crd.Spec.Names = apiextensions.CustomResourceDefinitionNames{
+		Plural: fmt.Sprintf("thing%ds", number),
+		Kind:   fmt.Sprintf("Thing%d", number),
+	}
 	crd.Name = crd.Spec.Names.Plural + "." + crd.Spec.Group
 	for _, name := range []string{"v1", "v1beta1"} {
 		root := apiextensions.JSONSchemaProps{Type: "object", Properties: map[string]apiextensions.JSONSchemaProps{"spec": object(3)}}
@@ -127,7 +133,10 @@ func podSpec(random *rand.Rand) string {
 
 func deployment(random *rand.Rand, name string) string {
 	return applied("apps/v1", "Deployment", name, fmt.Sprintf(
-		`"spec": {"selector": {"matchLabels": {"app": %q}}, "template": {"metadata": {"labels": {"app": %[1]q}}, "spec": %s}}`, name, podSpec(random)))
+		`"spec": {"selector": {"matchLabels": {"app": %q}}, "template": {"metadata": {"labels": {"app": %[1]q}}, "spec": %s}}`,
+		name,
+		podSpec(random),
+	))
 }
 
 // revisions are the Secrets of a Helm release of 15 Deployments.
@@ -142,11 +151,22 @@ func revisions(random *rand.Rand, namespace, name string) []string {
 		var packed bytes.Buffer
 		zipper := gzip.NewWriter(&packed)
 		fmt.Fprintf(zipper, `{"name": %q, "namespace": %q, "version": %d, "info": {"status": %q}, "manifest": %s,
-			"chart": {"metadata": {"name": %[1]q, "version": "1.0.0", "apiVersion": "v2"}, "templates": [{"name": "templates/all.yaml", "data": %[6]s}]}}`,
+			"chart": {"metadata": {"name": %[1]q, "version": "1.0.0", "apiVersion": "v2"},
+			  "templates": [{"name": "templates/all.yaml", "data": %[6]s}]}}`,
 			name, namespace, i+1, status, encode(manifest.String()), encode(manifest.Bytes()))
 		_ = zipper.Close() // it writes to memory
-		secrets = append(secrets, fmt.Sprintf(`{"metadata": {"name": "sh.helm.release.v1.%s.v%d", "labels": {"owner": "helm", "name": %[1]q, "status": %[3]q, "version": "%[2]d"}},
-			"type": "helm.sh/release.v1", "stringData": {"release": %[4]q}}`, name, i+1, status, base64.StdEncoding.EncodeToString(packed.Bytes())))
+		secrets = append(
+			secrets,
+			fmt.Sprintf(
+				`{"metadata": {"name": "sh.helm.release.v1.%s.v%d", "labels": {"owner": "helm", "name": %[1]q, "status": %[3]q,
+				  "version": "%[2]d"}},
+			"type": "helm.sh/release.v1", "stringData": {"release": %[4]q}}`,
+				name,
+				i+1,
+				status,
+				base64.StdEncoding.EncodeToString(packed.Bytes()),
+			),
+		)
 	}
 	return secrets
 }

@@ -54,9 +54,12 @@ func (b *bench) history(ctx context.Context) error {
 	fmt.Printf("\nThe history of %d days takes %d MB.\n\n", days, info.Size()/1e6)
 
 	// A daemon serves its history while its cluster is down.
-	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	down := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }),
+	)
 	defer down.Close()
-	const kubeconfig = `{"current-context": "down", "contexts": [{"name": "down", "context": {"cluster": "down"}}], "clusters": [{"name": "down", "cluster": {"server": %q}}]}`
+	const kubeconfig = `{"current-context": "down", "contexts": [{"name": "down", "context": {"cluster": "down"}}],` +
+		` "clusters": [{"name": "down", "cluster": {"server": %q}}]}`
 	if err := os.WriteFile(b.path("kubeconfig"), fmt.Appendf(nil, kubeconfig, down.URL), 0o600); err != nil {
 		return err
 	}

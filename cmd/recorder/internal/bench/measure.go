@@ -97,7 +97,8 @@ func (b *bench) save(ctx context.Context, j job, name string) error {
 	}
 	cmd := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
 	cmd.Stdout = file
-	if err = cmd.Run(); slices.Contains(j.exits, cmd.ProcessState.ExitCode()) {
+	err = cmd.Run()
+	if slices.Contains(j.exits, cmd.ProcessState.ExitCode()) {
 		err = nil
 	}
 	return errors.Join(err, file.Close())

@@ -26,7 +26,8 @@ It replaces nothing but an earlier demo. With -o json or yaml, it prints the dif
 			path := p.settings.DB
 			if path == "" {
 				// In a folder of its own, since a context may be called demo too.
-				if path, err = statePath(filepath.Join("demo", "demo.db")); err != nil {
+				path, err = statePath(filepath.Join("demo", "demo.db"))
+				if err != nil {
 					return err
 				}
 			}

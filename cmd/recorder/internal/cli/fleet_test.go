@@ -36,7 +36,14 @@ func fleetReport(cluster string, findings ...readiness.Finding) app.Report {
 }
 
 func fleetBlocker(resource, subject string) readiness.Finding {
-	return readiness.Finding{ID: resource + subject, Rule: readiness.ClientCalls, Severity: readiness.Blocker, API: "batch/v1beta1", Resource: resource, Subject: subject}
+	return readiness.Finding{
+		ID:       resource + subject,
+		Rule:     readiness.ClientCalls,
+		Severity: readiness.Blocker,
+		API:      "batch/v1beta1",
+		Resource: resource,
+		Subject:  subject,
+	}
 }
 
 func fleetFiles(t testing.TB, reports ...app.Report) (paths []string) {
@@ -86,16 +93,28 @@ func TestFleetVerdicts(t *testing.T) {
 		{"a blocker outranks a missing cluster", fleetReport("b", blocker), "--expect c", 1, "Not everything could be seen."},
 		{"a source of 23 hours is fresh", with(fleetReport("b"), auditAged(23*time.Hour)), "", 0, "ready 0 23h complete"},
 		{"one old source makes a new report stale", with(fleetReport("b"), auditAged(25*time.Hour)), "", 3, "incomplete 0 25h stale"},
-		{"a stale report's blockers are incomplete with none", with(fleetReport("b", blocker), auditAged(72*time.Hour)), "--fail-on none", 3, "blocked 1 3d stale"},
+		{
+			"a stale report's blockers are incomplete with none", with(fleetReport("b", blocker), auditAged(72*time.Hour)),
+			"--fail-on none", 3, "blocked 1 3d stale",
+		},
 		{"a skipped source is shown", with(fleetReport("b"), func(r *app.Report) {
 			r.Coverage[1] = snapshot.Coverage{Source: snapshot.SourceAudit, State: snapshot.Skipped}
 		}), "", 0, "audit skipped"},
-		{"a narrowed report says so", with(fleetReport("b"), func(r *app.Report) { r.Scope = "owner web" }), "", 0, "narrowed to owner web"},
+		{
+			"a narrowed report says so", with(fleetReport("b"), func(r *app.Report) { r.Scope = "owner web" }), "", 0,
+			"narrowed to owner web",
+		},
 		{"a forbidden source is incomplete", with(fleetReport("b"), func(r *app.Report) {
 			r.Coverage[1].State, r.Verdict = snapshot.Forbidden, readiness.Incomplete
 		}), "", 3, "audit forbidden"},
-		{"a report without its findings is not ready", with(fleetReport("b", blocker), func(r *app.Report) { r.Findings = nil }), "", 3, "parts cut out"},
-		{"a report without its coverage is not ready", with(fleetReport("b"), func(r *app.Report) { r.Coverage = nil }), "", 3, "parts cut out"},
+		{
+			"a report without its findings is not ready",
+			with(fleetReport("b", blocker), func(r *app.Report) { r.Findings = nil }), "", 3, "parts cut out",
+		},
+		{
+			"a report without its coverage is not ready", with(fleetReport("b"), func(r *app.Report) { r.Coverage = nil }), "", 3,
+			"parts cut out",
+		},
 		{"a report with no cluster goes by its file", fleetReport(""), "", 0, "1.json v1.24.3"},
 		{"another document is named, and the rest shown", app.Report{}, "", 3, "1.json is not a report"},
 		{"a missing file is named", fleetReport("b"), "nowhere.json", 3, "2 ready of 2 clusters; 1 unreadable report"},
@@ -114,7 +133,13 @@ func TestFleetVerdicts(t *testing.T) {
 
 func TestFleetPutsTheWorstFirstAndFindsWhatIsShared(t *testing.T) {
 	ci, backup := fleetBlocker("cronjobs", "ci"), fleetBlocker("cronjobs", "backup")
-	paths := fleetFiles(t, fleetReport("a"), fleetReport("b", ci), fleetReport("c", backup), fleetReport("d", ci, ci, fleetBlocker("jobs", "ci")))
+	paths := fleetFiles(
+		t,
+		fleetReport("a"),
+		fleetReport("b", ci),
+		fleetReport("c", backup),
+		fleetReport("d", ci, ci, fleetBlocker("jobs", "ci")),
+	)
 	output, _ := runFleet(t, append(paths, paths[0]), "-o", "json", "--expect", "e")
 	var all fleet.Fleet
 	if err := json.Unmarshal([]byte(output), &all); err != nil || strings.Contains(output, "null") {
@@ -156,7 +181,11 @@ func TestFleetKeepsNamesAsText(t *testing.T) {
 func thousandReports(t testing.TB) []string {
 	reports := make([]app.Report, 1000)
 	for i := range reports {
-		reports[i] = fleetReport(fmt.Sprintf("production-europe-%04d", i), fleetBlocker("cronjobs", "ci"), fleetBlocker(fmt.Sprint("kind", i%100), fmt.Sprint(i)))
+		reports[i] = fleetReport(
+			fmt.Sprintf("production-europe-%04d", i),
+			fleetBlocker("cronjobs", "ci"),
+			fleetBlocker(fmt.Sprint("kind", i%100), fmt.Sprint(i)),
+		)
 	}
 	return fleetFiles(t, reports...)
 }

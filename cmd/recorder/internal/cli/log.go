@@ -20,7 +20,10 @@ func (p *program) logCommand() *cobra.Command {
 		Args:              arguments(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: p.completeResource(),
 		RunE: answer(p, render.Log, func(ctx context.Context, history app.History, args []string) (app.Changes, error) {
-			return history.Log(ctx, app.LogQuery{Resource: optional(args), Since: since, Until: until, WithoutClients: p.settings.Output == render.Table})
+			return history.Log(
+				ctx,
+				app.LogQuery{Resource: optional(args), Since: since, Until: until, WithoutClients: p.settings.Output == render.Table},
+			)
 		}),
 	}
 	p.refFlag(cmd, &since, "since", "start after this moment (`REF`; default: the first observation)")

@@ -45,7 +45,11 @@ func emit[D any](p *program, document D, table func(io.Writer, render.Style, D) 
 }
 
 // answer makes a command of a question to the history and the table that shows its answer.
-func answer[D any](p *program, table func(io.Writer, render.Style, D) error, ask func(context.Context, app.History, []string) (D, error)) func(*cobra.Command, []string) error {
+func answer[D any](
+	p *program,
+	table func(io.Writer, render.Style, D) error,
+	ask func(context.Context, app.History, []string) (D, error),
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		history, err := p.history()
 		if err != nil {

@@ -19,9 +19,14 @@ var update = flag.Bool("update", false, "rewrite docs/commands.md")
 func TestCommandReferenceIsCurrent(t *testing.T) {
 	root := newRoot(Streams{})
 	var page strings.Builder
-	fmt.Fprintf(&page, "# Commands\n\n<!-- Generated from the help texts by `make generate`. -->\n\n%s\n\nEvery command takes these flags, and "+
-		"kubectl's other cluster flags. `recorder completion SHELL`\nprints a completion script for bash, zsh, fish or PowerShell.\n\n```text\n%s```\n",
-		root.Long, root.PersistentFlags().FlagUsagesWrapped(100))
+	fmt.Fprintf(
+		&page,
+		"# Commands\n\n<!-- Generated from the help texts by `make generate`. -->\n\n%s\n\nEvery command takes these flags, and "+
+			"kubectl's other cluster flags. `recorder completion SHELL`\nprints a completion script for bash, zsh, fish or "+
+			"PowerShell.\n\n```text\n%s```\n",
+		root.Long,
+		root.PersistentFlags().FlagUsagesWrapped(100),
+	)
 	var describe func(*cobra.Command)
 	describe = func(parent *cobra.Command) {
 		for _, cmd := range parent.Commands() {
@@ -35,7 +40,14 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 			if about == "" {
 				about = cmd.Short + "."
 			}
-			fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n\n%s\n", cmd.CommandPath(), strings.TrimSuffix(cmd.UseLine(), " [flags]"), about, cmd.Example)
+			fmt.Fprintf(
+				&page,
+				"\n## %s\n\n```text\n%s\n\n%s\n\n%s\n",
+				cmd.CommandPath(),
+				strings.TrimSuffix(cmd.UseLine(), " [flags]"),
+				about,
+				cmd.Example,
+			)
 			if flags := cmd.LocalFlags().FlagUsagesWrapped(100); flags != "" {
 				page.WriteString("\n" + flags)
 			}

@@ -35,7 +35,14 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "json": jsonEquals, "crd": writeCRD, "call": logCall, "hum": logHum, "join": join},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits,
+			"json":  jsonEquals,
+			"crd":   writeCRD,
+			"call":  logCall,
+			"hum":   logHum,
+			"join":  join,
+		},
 	})
 }
 
@@ -75,12 +82,20 @@ func writeCRD(ts *testscript.TestScript, _ bool, args []string) {
 	plural := strings.ToLower(args[1]) + "s"
 	var text strings.Builder
 	fmt.Fprintf(&text, "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %s.example.com}\n"+
-		"spec:\n  group: example.com\n  scope: Namespaced\n  names: {plural: %[1]s, kind: %s, shortNames: [%.2[1]s]}\n  versions:\n", plural, args[1])
+		"spec:\n  group: example.com\n  scope: Namespaced\n  names: {plural: %[1]s, kind: %s, shortNames: [%.2[1]s]}\n  "+
+		"versions:\n", plural, args[1])
 	for i, version := range args[2:] {
 		version, field, _ := strings.Cut(version+":size", ":")
 		field, _, _ = strings.Cut(field, ":")
-		fmt.Fprintf(&text, "  - {name: %s, served: true, storage: %v, deprecated: %v, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: string}}}}}\n",
-			strings.TrimSuffix(version, "!"), i == 0, strings.HasSuffix(version, "!"), field)
+		fmt.Fprintf(
+			&text,
+			"  - {name: %s, served: true, storage: %v, deprecated: %v, schema: {openAPIV3Schema: {type: object, properties: "+
+				"{%s: {type: string}}}}}\n",
+			strings.TrimSuffix(version, "!"),
+			i == 0,
+			strings.HasSuffix(version, "!"),
+			field,
+		)
 	}
 	appendTo(ts, args[0], text.String())
 }
@@ -93,9 +108,15 @@ func logCall(ts *testscript.TestScript, _ bool, args []string) {
 	if len(args) > 6 {
 		namespace = fmt.Sprintf(`,"namespace":%q`, args[6])
 	}
-	appendTo(ts, args[0], fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
-		`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q%s},"responseStatus":{"code":200},`+
-		`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], namespace, at.Format("2006-01-02T15:04:05.000000Z")))
+	appendTo(
+		ts,
+		args[0],
+		fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"%d","stage":"ResponseComplete",`+
+			`"verb":%q,"user":{"username":"%s"},"userAgent":"%s","objectRef":{"resource":%q,"apiGroup":%q,"apiVersion":%q%s},`+
+			`"responseStatus":{"code":200},`+
+			`"requestReceivedTimestamp":%q}`+"\n", at.UnixNano(), args[4], args[2], args[3], api[2], api[0], api[1], namespace,
+			at.Format("2006-01-02T15:04:05.000000Z")),
+	)
 }
 
 // hum FILE AGO appends what a living cluster logs from then until now.

@@ -73,7 +73,12 @@ func (p *program) recordCluster(ctx context.Context, history app.History, flags 
 	}
 	progress := p.progress("listing objects", false)
 	defer progress.finish()
-	coverage, err := history.Scan(ctx, client, recorded.Surface, usage.Options{Skip: p.settings.Skip, Namespaces: p.settings.Namespace, Progress: progress.step})
+	coverage, err := history.Scan(
+		ctx,
+		client,
+		recorded.Surface,
+		usage.Options{Skip: p.settings.Skip, Namespaces: p.settings.Namespace, Progress: progress.step},
+	)
 	recorded.Coverage = append(recorded.Coverage, coverage...)
 	return recorded, err
 }
@@ -88,7 +93,8 @@ func (p *program) recordFiles(ctx context.Context, history app.History, flags sn
 	}
 	observation.Label = flags.label
 	if flags.at != "" {
-		if observation.Time, err = app.ParseTime(flags.at, time.Now()); err != nil {
+		observation.Time, err = app.ParseTime(flags.at, time.Now())
+		if err != nil {
 			return app.Recorded{}, fmt.Errorf("--at: %w", err)
 		}
 	}

@@ -39,10 +39,14 @@ func (p *program) versionCommand() *cobra.Command {
 		Example: "  recorder version -o json",
 		Args:    arguments(cobra.NoArgs),
 		RunE: func(*cobra.Command, []string) error {
-			return emit(p, versionDocument{app.NewDocument(), Version(), lifecycle.Newest}, func(w io.Writer, _ render.Style, d versionDocument) error {
-				_, err := fmt.Fprintf(w, "recorder %s, which knows Kubernetes up to %s\n", d.Version, d.Kubernetes)
-				return err
-			})
+			return emit(
+				p,
+				versionDocument{app.NewDocument(), Version(), lifecycle.Newest},
+				func(w io.Writer, _ render.Style, d versionDocument) error {
+					_, err := fmt.Fprintf(w, "recorder %s, which knows Kubernetes up to %s\n", d.Version, d.Kubernetes)
+					return err
+				},
+			)
 		},
 	}
 }

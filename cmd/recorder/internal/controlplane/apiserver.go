@@ -60,7 +60,8 @@ func (s *APIServer) Restart(ctx context.Context, release string, flags ...string
 	}
 	s.Stop()
 	s.release = release
-	if s.process, err = start(filepath.Join(s.dir, "apiserver.log"), program, append(s.flags(), flags...)...); err != nil {
+	s.process, err = start(filepath.Join(s.dir, "apiserver.log"), program, append(s.flags(), flags...)...)
+	if err != nil {
 		return err
 	}
 	// Being ready does not wait for the first namespaces.

@@ -44,14 +44,16 @@ func Start(ctx context.Context, dir, release string, apiserverFlags ...string) (
 		return nil, fmt.Errorf("%s holds a cluster already; use an empty folder", dir)
 	}
 	c := &ControlPlane{dir: dir}
-	if c.credentials, err = newCredentials(dir); err != nil {
+	c.credentials, err = newCredentials(dir)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.startEtcd(ctx); err != nil {
 		c.Stop()
 		return nil, err
 	}
-	if c.APIServer, err = c.AddAPIServer(ctx, release, apiserverFlags...); err != nil {
+	c.APIServer, err = c.AddAPIServer(ctx, release, apiserverFlags...)
+	if err != nil {
 		c.Stop()
 		return nil, err
 	}
@@ -114,7 +116,8 @@ func (c *ControlPlane) StartControllers(ctx context.Context) error {
 	if _, err := c.admin().Do(ctx, http.MethodDelete, canary, "", nil); err != nil && StatusCode(err) != http.StatusNotFound {
 		return err
 	}
-	if c.controllers, err = start(filepath.Join(c.dir, "controllers.log"), program, flags...); err != nil {
+	c.controllers, err = start(filepath.Join(c.dir, "controllers.log"), program, flags...)
+	if err != nil {
 		return err
 	}
 	return c.controllers.await(ctx, c.answers(canary))

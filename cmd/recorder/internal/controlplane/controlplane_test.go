@@ -107,7 +107,14 @@ func TestTheNewestRelease(t *testing.T) {
 			c.Kubeconfig(controlplane.Nobody):   `User "nobody" cannot list`,
 			account:                             `User "system:serviceaccount:default:scanner" cannot list`,
 		} {
-			kubectl := exec.Command(controlplane.ToolForTest(t, "kubectl"), "--kubeconfig", kubeconfig, "get", "--raw", "/api/v1/namespaces")
+			kubectl := exec.Command(
+				controlplane.ToolForTest(t, "kubectl"),
+				"--kubeconfig",
+				kubeconfig,
+				"get",
+				"--raw",
+				"/api/v1/namespaces",
+			)
 			if out, _ := kubectl.CombinedOutput(); !strings.Contains(string(out), want) {
 				t.Errorf("%s gives %s, want %s", kubeconfig, out, want)
 			}

@@ -94,7 +94,8 @@ func freePort() (port string, err error) {
 	for range 100 {
 		port = strconv.Itoa(12000 + rand.IntN(20000))
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", loopback+":"+port); err == nil {
+		listener, err = net.Listen("tcp", loopback+":"+port)
+		if err == nil {
 			return port, listener.Close()
 		}
 	}

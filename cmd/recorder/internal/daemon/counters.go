@@ -28,7 +28,8 @@ func (d *daemon) keepScraping(ctx context.Context) {
 	task := d.task(taskPrometheus, scrapePause)
 	for pause, onlyNew := time.Duration(0), false; sleep(ctx, pause); {
 		_, err := d.History.Scrape(ctx, d.Prometheus, onlyNew)
-		if pause = task.next(ctx, err, scrapePause); err == nil {
+		pause = task.next(ctx, err, scrapePause)
+		if err == nil {
 			onlyNew = true
 			d.reportNow.raise()
 		}

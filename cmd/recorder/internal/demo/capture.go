@@ -38,7 +38,13 @@ type Answers map[string]string
 func Key(request *http.Request) string {
 	query := request.URL.Query()
 	metadata := strings.Contains(request.Header.Get("Accept"), "as=PartialObjectMetadataList")
-	return fmt.Sprintf("%s labels=%s fields=%s metadata=%t", request.URL.Path, query.Get("labelSelector"), query.Get("fieldSelector"), metadata)
+	return fmt.Sprintf(
+		"%s labels=%s fields=%s metadata=%t",
+		request.URL.Path,
+		query.Get("labelSelector"),
+		query.Get("fieldSelector"),
+		metadata,
+	)
 }
 
 // RoundTrip implements http.RoundTripper.

@@ -15,7 +15,9 @@ func TestTheCaptureIsSmallAndHoldsNothingOfItsMachine(t *testing.T) {
 		t.Fatal(err)
 	}
 	// An address with a port, a path, a certificate plain or in base64, and a token.
-	private := regexp.MustCompile(`(\d+\.\d+\.\d+\.\d+|localhost|\]):\d+|/(tmp|home|root|Users)/|-----BEGIN|LS0tLS1CRUdJT|eyJhbGciOi|Bearer `)
+	private := regexp.MustCompile(
+		`(\d+\.\d+\.\d+\.\d+|localhost|\]):\d+|/(tmp|home|root|Users)/|-----BEGIN|LS0tLS1CRUdJT|eyJhbGciOi|Bearer `,
+	)
 	fields, releases := newShift(capture, time.Time{}).releases, 0
 	for i, round := range capture {
 		texts := []string{round.Audit}

@@ -130,11 +130,15 @@ func TestTheStoryIsTheSameWheneverItIsReplayed(t *testing.T) {
 			if !slices.Equal(blockers, want) || !result.Before.Covered() {
 				t.Errorf("blockers %q with coverage %v, want %q with full coverage", blockers, result.Before.Coverage, want)
 			}
-			i := slices.IndexFunc(result.After.Changes, func(c diff.Change) bool { return c.Type == diff.VersionRemoved && c.Resource == "cronjobs" })
+			i := slices.IndexFunc(
+				result.After.Changes,
+				func(c diff.Change) bool { return c.Type == diff.VersionRemoved && c.Resource == "cronjobs" },
+			)
 			if i < 0 {
 				t.Fatal("the removal of the beta CronJob is missing")
 			}
-			if clients := result.After.Changes[i].Clients; len(clients) != 1 || clients[0].Agent != "export-scheduler" || clients[0].Requests != 123 {
+			if clients := result.After.Changes[i].Clients; len(clients) != 1 || clients[0].Agent != "export-scheduler" ||
+				clients[0].Requests != 123 {
 				t.Errorf("its clients are %+v, want export-scheduler with the 123 calls of the story", clients)
 			}
 		})

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -28,12 +29,7 @@ $ recorder report    # the day before the upgrade, in brief
 	if err := render.Diff(&out, style, result.After); err != nil {
 		return err
 	}
-	out.WriteString("\n$ recorder report --live --crds next.yaml    # what would the operator's next release break?\n")
-	if err := render.Report(&out, style, result.Next.Report); err != nil {
-		return err
-	}
-	out.WriteString("\n$ recorder plan --live --crds next.yaml\n")
-	if err := render.Plan(&out, style, result.Next.Plan); err != nil {
+	if err := showNext(&out, style, result.Next); err != nil {
 		return err
 	}
 	fmt.Fprintf(&out, `
@@ -46,6 +42,27 @@ Write the timeline page, then open timeline.html in a browser:
 `, quote(result.History))
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// showNext stops the report after its first cause, and the plan before its first optional step.
+func showNext(w io.Writer, style render.Style, next Prediction) error {
+	var report, plan strings.Builder
+	if err := errors.Join(render.Report(&report, style, next.Report), render.Plan(&plan, style, next.Plan)); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, `
+$ recorder report --live --crds next.yaml    # what would the operator's next release break?
+%s...
+
+$ recorder plan --live --crds next.yaml
+%s...
+`, linesBefore("BLOCKER stored-version", report.String()), linesBefore("[optional]", plan.String()))
+	return err
+}
+
+func linesBefore(marker, text string) string {
+	text, _, _ = strings.Cut(text, marker)
+	return text[:strings.LastIndex(text, "\n")+1]
 }
 
 func brief(w io.Writer, report app.Report) error {

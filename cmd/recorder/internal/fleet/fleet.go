@@ -85,14 +85,22 @@ func Read(ctx context.Context, paths, expected []string, now time.Time) (Fleet, 
 			continue
 		}
 		if first, taken := fileOf[row.Cluster]; taken {
-			return Fleet{}, fmt.Errorf("%s and %s are both reports of cluster %q; give one report for each cluster, and tell them apart with `recorder report --cluster-name NAME`",
-				first, row.File, row.Cluster)
+			return Fleet{}, fmt.Errorf(
+				"%s and %s are both reports of cluster %q; give one report for each cluster, and tell them apart with "+
+					"`recorder report --cluster-name NAME`",
+				first,
+				row.File,
+				row.Cluster,
+			)
 		}
 		fleet.Clusters, fileOf[row.Cluster] = append(fleet.Clusters, row), row.File
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(expected))) {
 		if fileOf[name] == "" {
-			fleet.Clusters = append(fleet.Clusters, Cluster{Cluster: name, Verdict: readiness.Incomplete, Gaps: []string{"no report"}, Skipped: []snapshot.Source{}})
+			fleet.Clusters = append(
+				fleet.Clusters,
+				Cluster{Cluster: name, Verdict: readiness.Incomplete, Gaps: []string{"no report"}, Skipped: []snapshot.Source{}},
+			)
 		}
 	}
 	slices.SortFunc(fleet.Clusters, worseFirst)

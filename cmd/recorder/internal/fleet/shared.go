@@ -49,7 +49,11 @@ func sharedCauses(clusters []Cluster) []SharedCause {
 				subjects[b.Cause] = map[string]SharedSubject{}
 			}
 			causes[b.Cause] = appendOnce(causes[b.Cause], cluster.Cluster)
-			subjects[b.Cause][b.id] = SharedSubject{ID: b.id, Subject: b.subject, Clusters: appendOnce(subjects[b.Cause][b.id].Clusters, cluster.Cluster)}
+			subjects[b.Cause][b.id] = SharedSubject{
+				ID:       b.id,
+				Subject:  b.subject,
+				Clusters: appendOnce(subjects[b.Cause][b.id].Clusters, cluster.Cluster),
+			}
 		}
 	}
 
@@ -70,7 +74,12 @@ func sharedCauses(clusters []Cluster) []SharedCause {
 		shared = append(shared, SharedCause{Cause: cause, Clusters: names, Subjects: same})
 	}
 	slices.SortFunc(shared, func(a, b SharedCause) int {
-		return cmp.Or(cmp.Compare(len(b.Clusters), len(a.Clusters)), cmp.Compare(a.API, b.API), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Rule, b.Rule))
+		return cmp.Or(
+			cmp.Compare(len(b.Clusters), len(a.Clusters)),
+			cmp.Compare(a.API, b.API),
+			cmp.Compare(a.Resource, b.Resource),
+			cmp.Compare(a.Rule, b.Rule),
+		)
 	})
 	return shared
 }

@@ -15,15 +15,16 @@ import (
 
 // crd defines a kind whose versions are given as "NAME:TYPE", the type being that of its one field. The first is stored.
 func crd(group, kind string, versions ...string) string {
-	text := fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %[1]ss.%[2]s}\n"+
+	var text strings.Builder
+	fmt.Fprintf(&text, "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %[1]ss.%[2]s}\n"+
 		"spec:\n  group: %[2]s\n  scope: Namespaced\n  names: {kind: %[3]s, plural: %[1]ss}\n  versions:\n",
 		strings.ToLower(kind), group, kind)
 	for i, version := range versions {
 		name, fieldType, _ := strings.Cut(version, ":")
-		text += fmt.Sprintf("  - {name: %s, served: true, storage: %t, ", name, i == 0)
-		text += fmt.Sprintf("schema: {openAPIV3Schema: {type: object, properties: {size: {type: %s}}}}}\n", fieldType)
+		fmt.Fprintf(&text, "  - {name: %s, served: true, storage: %t, ", name, i == 0)
+		fmt.Fprintf(&text, "schema: {openAPIV3Schema: {type: object, properties: {size: {type: %s}}}}}\n", fieldType)
 	}
-	return text
+	return text.String()
 }
 
 // release commits one file to a repository among the clones, and tags it.

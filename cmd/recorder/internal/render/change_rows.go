@@ -53,7 +53,8 @@ func alike(changes []diff.Change) []string {
 	first := &changes[0]
 	for i := range changes {
 		change := &changes[i]
-		if change.Resource == "" || change.Group != first.Group || change.Type != first.Type || !slices.Equal(change.Details, first.Details) ||
+		if change.Resource == "" || change.Group != first.Group || change.Type != first.Type ||
+			!slices.Equal(change.Details, first.Details) ||
 			i > 0 && Describe(*change) != Describe(*first) {
 			break
 		}
@@ -82,7 +83,8 @@ func merged(changes []diff.Change) []diff.Change {
 	// A resource that comes or goes takes its versions with it, and needs one line.
 	for i := 0; i+1 < len(result); i++ {
 		whole := slices.Contains([]diff.Type{diff.ResourceAdded, diff.ResourceRemoved, diff.ResourceMoved}, result[i].Type)
-		if next := result[i+1]; whole && next.ResourceID() == result[i].ResourceID() && (next.Type == diff.VersionAdded || next.Type == diff.VersionRemoved) {
+		if next := result[i+1]; whole && next.ResourceID() == result[i].ResourceID() &&
+			(next.Type == diff.VersionAdded || next.Type == diff.VersionRemoved) {
 			result[i].Version = next.Version
 			result = slices.Delete(result, i+1, i+2)
 		}

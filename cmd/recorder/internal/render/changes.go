@@ -154,7 +154,8 @@ func (s *screen) more(indent string, hidden int) {
 func (s *screen) affected(changes []diff.Change) {
 	worst := map[snapshot.API]*diff.Change{}
 	var usages []*diff.Usage
-	for _, kind := range []diff.Type{diff.VersionRemoved, diff.VersionDeprecated, diff.Schema, diff.Subresources, diff.Unavailable, diff.MostStableVersion} {
+	for _, kind := range []diff.Type{diff.VersionRemoved, diff.VersionDeprecated, diff.Schema, diff.Subresources,
+		diff.Unavailable, diff.MostStableVersion} {
 		for i := range changes {
 			change := &changes[i]
 			if change.Type != kind {

@@ -77,7 +77,14 @@ func (s *screen) foldedRoles(folded []*diff.Usage) {
 	}
 	if slices.Sort(agents); len(agents) > 0 {
 		s.gap()
-		s.say(dim, "", "Not listed, as they are the control plane or follow discovery (--all lists them): "+snapshot.Abridge(slices.Compact(agents), 5)+".")
+		s.say(
+			dim,
+			"",
+			"Not listed, as they are the control plane or follow discovery (--all lists them): "+snapshot.Abridge(
+				slices.Compact(agents),
+				5,
+			)+".",
+		)
 	}
 }
 

@@ -17,7 +17,19 @@ func Fleet(w io.Writer, style Style, all fleet.Fleet) error {
 	return show(w, style, func(s *screen) {
 		rows := []row{cells(bold, "CLUSTER", "RELEASE", "TARGET", "VERDICT", "BLOCKERS", "AGE", "COVERAGE")}
 		for _, c := range all.Clusters {
-			rows = append(rows, cells(verdictInk(c.Verdict), c.Cluster, dash(c.Release), dash(c.Target), string(c.Verdict), blockersOf(c), ageOf(c, all), coverageOf(c)))
+			rows = append(
+				rows,
+				cells(
+					verdictInk(c.Verdict),
+					c.Cluster,
+					dash(c.Release),
+					dash(c.Target),
+					string(c.Verdict),
+					blockersOf(c),
+					ageOf(c, all),
+					coverageOf(c),
+				),
+			)
 		}
 		if len(all.Clusters) > 0 {
 			s.grid("", rows)

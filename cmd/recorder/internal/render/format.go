@@ -32,7 +32,11 @@ func Text(name string) string {
 	if isPlain(name) {
 		return name
 	}
-	return escape(strings.ToValidUTF8(name, "\uFFFD"), isActive, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+	return escape(
+		strings.ToValidUTF8(name, "\uFFFD"),
+		isActive,
+		func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") },
+	)
 }
 
 func isActive(r rune) bool {

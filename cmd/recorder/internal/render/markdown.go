@@ -19,7 +19,14 @@ const maxMarkdown = 55000
 // ReportMarkdown writes a report for a pull request or a job summary.
 func ReportMarkdown(w io.Writer, style Style, report app.Report) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## Upgrade readiness: %s\n\n%s to %s. %s\n\n", report.Verdict, code(subjectOf(report)), code(report.Target), conclusion(report))
+	fmt.Fprintf(
+		&out,
+		"## Upgrade readiness: %s\n\n%s to %s. %s\n\n",
+		report.Verdict,
+		code(subjectOf(report)),
+		code(report.Target),
+		conclusion(report),
+	)
 	var table, details strings.Builder
 	left := 0
 	for _, cause := range causes(report.Findings) {
@@ -31,7 +38,15 @@ func ReportMarkdown(w io.Writer, style Style, report app.Report) error {
 			left += len(cause)
 			continue
 		}
-		fmt.Fprintf(&table, "| %s | %s | %s | %s | %d |\n", first.Severity, first.Rule, cell(first.API+" "+first.Resource), cell(first.Replacement), len(cause))
+		fmt.Fprintf(
+			&table,
+			"| %s | %s | %s | %s | %d |\n",
+			first.Severity,
+			first.Rule,
+			cell(first.API+" "+first.Resource),
+			cell(first.Replacement),
+			len(cause),
+		)
 		fmt.Fprintf(&details, "### %s\n\n%s\n", code(causeTitle(cause)), fenced(style, func(s *screen) { s.cause(cause) }))
 	}
 	if table.Len() > 0 {

@@ -51,7 +51,11 @@ func Ingested(w io.Writer, style Style, document app.Ingested) error {
 			s.say(yellow, "Note: ", "The log has "+holes+". If it is a filtered export, ingest it again with --covers.")
 		}
 		if document.Future > 0 {
-			s.say(yellow, "Note: ", "Events from the future cover nothing, and the log has "+strconv.Itoa(document.Future)+". Check the clocks.")
+			s.say(
+				yellow,
+				"Note: ",
+				"Events from the future cover nothing, and the log has "+strconv.Itoa(document.Future)+". Check the clocks.",
+			)
 		}
 		if len(document.PassedOver) > 0 {
 			s.say(dim, "Passed over: ", snapshot.Abridge(document.PassedOver, 5))

@@ -153,7 +153,8 @@ func (s *screen) grid(indent string, rows []row) {
 				if part != "" && (j > 0 || i > 0 && used > start-gutter) {
 					flush()
 				}
-				if part = strings.TrimRight(part, " "); part != "" {
+				part = strings.TrimRight(part, " ")
+				if part != "" {
 					for ; used < start; used++ {
 						line = append(line, ' ')
 					}

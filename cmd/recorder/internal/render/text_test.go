@@ -44,10 +44,16 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	report, style := hostileReport(), render.Style{}
 	api := snapshot.API{Group: hostile, Version: hostile, Resource: hostile}
 	usages := []diff.Usage{{Client: snapshot.Client{User: hostile, Agent: hostile}, API: api, Status: diff.NotServed}}
-	changes := app.Changes{Cluster: hostile, From: hostile, Notes: []string{hostile}, Warnings: []diff.Hazard{{Detail: hostile}}, Changes: []diff.Change{{
-		Type: diff.VersionRemoved, Group: hostile, Resource: hostile, Version: hostile, Breaking: true, Clients: usages,
-		Details: []schema.Change{{Path: hostile, Detail: hostile, Breaking: true}},
-	}}}
+	changes := app.Changes{
+		Cluster:  hostile,
+		From:     hostile,
+		Notes:    []string{hostile},
+		Warnings: []diff.Hazard{{Detail: hostile}},
+		Changes: []diff.Change{{
+			Type: diff.VersionRemoved, Group: hostile, Resource: hostile, Version: hostile, Breaking: true, Clients: usages,
+			Details: []schema.Change{{Path: hostile, Detail: hostile, Breaking: true}},
+		}},
+	}
 	versions := app.Versions{Cluster: hostile, Resources: []diff.Versions{{ResourceID: api.ResourceID(), Served: []string{hostile}}}}
 	step := plan.Step{
 		When: readiness.Before, Do: hostile, Owner: hostile, Run: hostile, Commands: []string{hostile}, Findings: []string{""},
@@ -76,7 +82,10 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 				t.Fatal(err)
 			}
 			out := buffer.String()
-			if i := strings.IndexFunc(out, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }); i >= 0 {
+			if i := strings.IndexFunc(
+				out,
+				func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) },
+			); i >= 0 {
 				t.Errorf("a control character gets through: %q", out[i:min(i+20, len(out))])
 			}
 			if !strings.Contains(out, "img") {
@@ -139,8 +148,16 @@ func TestTablesFitAndKeepNamesWhole(t *testing.T) {
 	var usages []diff.Usage
 	for _, user := range []string{"ci", long, "運用チーム"} {
 		usages = append(usages, diff.Usage{
-			Client: snapshot.Client{User: user, Agent: "inventory-controller"}, API: snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"},
-			Verbs: snapshot.Writes.Names(), Requests: 1234567, Estimated: true, LastSeen: time.Date(2026, 3, 1, 9, 30, 0, 0, time.UTC), Status: diff.NotServed,
+			Client: snapshot.Client{
+				User:  user,
+				Agent: "inventory-controller",
+			},
+			API:       snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"},
+			Verbs:     snapshot.Writes.Names(),
+			Requests:  1234567,
+			Estimated: true,
+			LastSeen:  time.Date(2026, 3, 1, 9, 30, 0, 0, time.UTC),
+			Status:    diff.NotServed,
 		})
 	}
 	var plain, coloured strings.Builder

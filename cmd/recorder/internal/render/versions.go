@@ -18,7 +18,10 @@ func Versions(w io.Writer, style Style, document app.Versions) error {
 		rows := []row{cells(dim, "RESOURCE", "MOST STABLE", "STORAGE", "WRITTEN AS", "SERVED (*deprecated)")}
 		for i, resource := range document.Resources {
 			if i == 0 || resource.Group != document.Resources[i-1].Group {
-				rows = append(rows, row{ink: bold, title: fmt.Sprintf("%s (preferred: %s)", groupName(resource.Group), dash(resource.Preferred))})
+				rows = append(
+					rows,
+					row{ink: bold, title: fmt.Sprintf("%s (preferred: %s)", groupName(resource.Group), dash(resource.Preferred))},
+				)
 			}
 			ink := plain
 			if slices.ContainsFunc(resource.WrittenAs, func(version string) bool {
@@ -26,7 +29,10 @@ func Versions(w io.Writer, style Style, document app.Versions) error {
 			}) {
 				ink = yellow
 			}
-			rows = append(rows, cells(ink, resource.Name, dash(resource.MostStable), dash(resource.Storage), commas(resource.WrittenAs), served(resource)))
+			rows = append(
+				rows,
+				cells(ink, resource.Name, dash(resource.MostStable), dash(resource.Storage), commas(resource.WrittenAs), served(resource)),
+			)
 		}
 		s.grid("  ", rows)
 		s.notes(document.Notes)

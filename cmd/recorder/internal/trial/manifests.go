@@ -125,7 +125,7 @@ func (m *Manifests) judge(
 }
 
 func comparePlaces(a, b impact.RefusedManifest) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), a.ObjectName.Compare(b.ObjectName))
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), a.Compare(b.ObjectName))
 }
 
 func (m waitingManifest) judge(ctx context.Context, prepare func() (*server.Version, error)) impact.RefusedManifest {

@@ -41,10 +41,19 @@ func story() []scene {
 	}{
 		{"etl", "export-scheduler", "1.4.2", "/apis/batch/v1beta1/namespaces/etl/cronjobs", [14]int{24, 27, 26, 28, 18}},
 		{"etl", "export-scheduler", "2.0.0", "/apis/batch/v1/namespaces/etl/cronjobs", [14]int{4: 7, 15, 20, 24, 22, 25, 23, 24, 26, 23}},
-		{"infra", "node-drainer", "0.6.1", "/apis/policy/v1beta1/poddisruptionbudgets", [14]int{8, 6, 9, 7, 8, 6, 7, 9, 8, 19, 24, 22, 25, 23}},
-		{"mall", "capacity-planner", "3.1.0", "/apis/autoscaling/v2beta2/namespaces/mall/horizontalpodautoscalers", [14]int{12, 14, 13, 15, 12, 7, 6, 13, 14, 12, 15, 13, 7, 8}},
+		{
+			"infra", "node-drainer", "0.6.1", "/apis/policy/v1beta1/poddisruptionbudgets",
+			[14]int{8, 6, 9, 7, 8, 6, 7, 9, 8, 19, 24, 22, 25, 23},
+		},
+		{
+			"mall", "capacity-planner", "3.1.0", "/apis/autoscaling/v2beta2/namespaces/mall/horizontalpodautoscalers",
+			[14]int{12, 14, 13, 15, 12, 7, 6, 13, 14, 12, 15, 13, 7, 8},
+		},
 		{"etl", "topic-mirror", "0.3.0", "/apis/queues.example.com/v1alpha1/namespaces/etl/topics", [14]int{10, 12, 11, 10, 12, 5}},
-		{"etl", "topic-mirror", "0.4.0", "/apis/queues.example.com/v1beta1/namespaces/etl/topics", [14]int{5: 6, 11, 12, 10, 11, 13, 12, 10, 11}},
+		{
+			"etl", "topic-mirror", "0.4.0", "/apis/queues.example.com/v1beta1/namespaces/etl/topics",
+			[14]int{5: 6, 11, 12, 10, 11, 13, 12, 10, 11},
+		},
 	} {
 		for i, times := range client.perRound {
 			scenes[i].calls = append(scenes[i].calls, calls{client.namespace, client.program, client.build, client.path, times})

@@ -27,7 +27,10 @@ func (t *tap) wrap(next http.RoundTripper) http.RoundTripper {
 // RoundTrip asks for JSON, in which the replay can find the times to shift.
 func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	accepted := slices.DeleteFunc(strings.Split(request.Header.Get("Accept"), ","), func(kind string) bool { return strings.Contains(kind, "protobuf") })
+	accepted := slices.DeleteFunc(
+		strings.Split(request.Header.Get("Accept"), ","),
+		func(kind string) bool { return strings.Contains(kind, "protobuf") },
+	)
 	request.Header.Set("Accept", strings.Join(accepted, ","))
 	response, err := t.next.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusOK {
