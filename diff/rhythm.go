@@ -36,8 +36,22 @@ type Rhythm struct {
 //
 // A hole in the watched time lengthens a gap and adds nothing to the silence, so watching less never makes a caller late.
 func RhythmOf(active iter.Seq[snapshot.Period], watched snapshot.Periods, resolution time.Duration) Rhythm {
+	return rhythmOf(active, 0, watched, resolution)
+}
+
+// RhythmOfCalls is RhythmOf for the logged calls of some builds at or after a time.
+func RhythmOfCalls(builds []snapshot.BuildCalls, since time.Time, watched snapshot.Periods) Rhythm {
+	days := daysSince(builds, since)
+	var lull time.Duration
+	for _, day := range days {
+		lull = max(lull, day.Lull)
+	}
+	return rhythmOf(activeIn(days), lull, watched, snapshot.SlotLength)
+}
+
+// rhythmOf also takes the longest gap that the periods are known to hide.
+func rhythmOf(active iter.Seq[snapshot.Period], longest time.Duration, watched snapshot.Periods, resolution time.Duration) Rhythm {
 	var r Rhythm
-	var longest time.Duration
 	for period := range active {
 		if !r.IsZero() {
 			longest = max(longest, period.From.Sub(r.To))
@@ -68,20 +82,13 @@ func (r Rhythm) Late() bool { return r.Silence >= r.Patience() && r.longestWatch
 // Overdue reports whether a caller with a known rhythm has stopped.
 func (r Rhythm) Overdue() bool { return r.Known() && r.Late() }
 
-// Active yields the periods in which builds called at or after a time, to within snapshot.SlotLength.
-// Of a day that is not timed, only the first and the last call are known.
-//
-// A year of busy days has many periods, so only those of one day are held at once.
-func Active(builds []snapshot.BuildCalls, since time.Time) iter.Seq[snapshot.Period] {
-	days := daysSince(builds, since)
+// activeIn yields the periods in which some days, which are in order, have calls.
+// A month of busy days has many periods, so only those of one day are held at once.
+func activeIn(days []*snapshot.Day) iter.Seq[snapshot.Period] {
 	return func(yield func(snapshot.Period) bool) {
 		var periods snapshot.Periods
 		for i, day := range days {
-			if day.Timed() {
-				periods = day.AppendActive(periods)
-			} else {
-				periods = append(periods, snapshot.Period{From: day.From, To: day.From}, snapshot.Period{From: day.To, To: day.To})
-			}
+			periods = day.AppendKnown(periods)
 			if i+1 < len(days) && snapshot.DayNumber(days[i+1].From) == snapshot.DayNumber(day.From) {
 				continue // another build called on the same day
 			}

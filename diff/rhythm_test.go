@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -40,7 +41,7 @@ func TestRhythm(t *testing.T) {
 			for age := test.first; age >= test.last; age -= test.every {
 				calls.Add(1, now.Add(-age), snapshot.List, snapshot.Answered)
 			}
-			r := RhythmOf(Active([]snapshot.BuildCalls{{Calls: calls}}, month[0].From), test.watched, snapshot.SlotLength)
+			r := RhythmOfCalls([]snapshot.BuildCalls{{Calls: calls}}, month[0].From, test.watched)
 			if r.Known() != test.known || r.Late() != test.late || r.Overdue() != (test.known && test.late) {
 				t.Errorf("known %t, late %t, overdue %t: %+v", r.Known(), r.Late(), r.Overdue(), r)
 			}
@@ -51,7 +52,29 @@ func TestRhythm(t *testing.T) {
 func TestADayThatIsNotTimedMayHideAGapOfItsLength(t *testing.T) {
 	start := time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)
 	calls := &snapshot.Calls{Days: []snapshot.Day{{Period: snapshot.Period{From: start, To: start.Add(20 * time.Hour)}}}}
-	if r := RhythmOf(Active([]snapshot.BuildCalls{{Calls: calls}}, start), nil, snapshot.SlotLength); r.LongestGap != 20*time.Hour {
+	if r := RhythmOfCalls([]snapshot.BuildCalls{{Calls: calls}}, start, nil); r.LongestGap != 20*time.Hour {
 		t.Errorf("the longest gap is %s", r.LongestGap)
+	}
+}
+
+func TestCondensingKeepsTheRhythmOfABuildAndNeverHastensThatOfSeveral(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	start := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	watched := snapshot.Periods{{From: start, To: start.AddDate(0, 2, 0)}}
+	for range 500 {
+		var daily, condensed []snapshot.BuildCalls
+		for range 1 + random.IntN(3) {
+			calls, copied := &snapshot.Calls{}, &snapshot.Calls{}
+			for id := range 1 + random.IntN(60) {
+				calls.Add(snapshot.RequestID(id), start.Add(time.Duration(random.IntN(30*24*60))*time.Minute), snapshot.List, snapshot.Answered)
+			}
+			copied.Merge(calls)
+			copied.Condense()
+			daily, condensed = append(daily, snapshot.BuildCalls{Calls: calls}), append(condensed, snapshot.BuildCalls{Calls: copied})
+		}
+		want, got := RhythmOfCalls(daily, start, watched), RhythmOfCalls(condensed, start, watched)
+		if len(daily) == 1 && got != want || got.LongestGap < want.LongestGap || got.Period != want.Period {
+			t.Fatalf("%d builds have the rhythm %+v, and condensed %+v", len(daily), want, got)
+		}
 	}
 }

@@ -38,6 +38,8 @@ type Day struct {
 	Slots Slots
 	Successes
 	Requests Requests
+	// Lull is set only on an entry that stands for several days: the longest that it went without a call. It is not stored.
+	Lull time.Duration
 }
 
 // Successes are when the last call, and the last write, that were Answered were received. Each is
@@ -181,6 +183,23 @@ func (c *Calls) Total(since time.Time) Total {
 		total.Estimated = total.Estimated || estimated
 	}
 	return total
+}
+
+// Condense makes one entry stand for all the days. It keeps their total, and the longest gap between their calls.
+func (c *Calls) Condense() {
+	if len(c.Days) < 2 {
+		return
+	}
+	all := c.Total(time.Time{}).AsDay()
+	var periods Periods
+	last := all.From
+	for i := range c.Days {
+		periods = c.Days[i].AppendKnown(periods[:0])
+		for _, period := range periods {
+			all.Lull, last = max(all.Lull, period.From.Sub(last)), period.To
+		}
+	}
+	c.Days = append(c.Days[:0], all)
 }
 
 // Plus sums two totals of different requests.

@@ -64,13 +64,26 @@ func (d *Day) Timed() bool { return d.Slots.Has(d.From) && d.Slots.Has(d.To) }
 
 // Active returns the runs of slots that have a call, cut to the day's first and last call.
 // It returns nil for a day that is not Timed.
-func (d *Day) Active() Periods { return d.AppendActive(nil) }
-
-// AppendActive appends what Active returns.
-func (d *Day) AppendActive(runs Periods) Periods {
+func (d *Day) Active() Periods {
 	if !d.Timed() {
-		return runs
+		return nil
 	}
+	return d.appendActive(nil)
+}
+
+// AppendKnown appends the periods in which the day is known to have calls. Unless it is Timed,
+// they are its first and its last call; for a condensed entry, all of its time but for some Lull.
+func (d *Day) AppendKnown(runs Periods) Periods {
+	switch {
+	case d.Timed():
+		return d.appendActive(runs)
+	case d.Lull > 0:
+		return append(runs, d.Period)
+	}
+	return append(runs, Period{From: d.From, To: d.From}, Period{From: d.To, To: d.To})
+}
+
+func (d *Day) appendActive(runs Periods) Periods {
 	midnight, first := Midnight(DayNumber(d.From)), len(runs)
 	for slot, last := slotOf(d.From), slotOf(d.To); slot <= last; slot++ {
 		start := slot

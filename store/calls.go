@@ -17,7 +17,7 @@ func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot
 }
 
 // CondensedCalls is Calls for a long window, in a fraction of the memory. In the months that end before
-// dailyFrom, the days of calls on a built-in GA version come as one. Nothing can be merged into the result.
+// dailyFrom, the days of each row come as one. Nothing can be merged into the result.
 func (r *Reader) CondensedCalls(since, dailyFrom time.Time) (*snapshot.Tally, error) {
 	return r.calls(segments.Selection{Since: since}, dailyFrom)
 }
@@ -62,11 +62,10 @@ func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom ti
 		summable := s.Sealed && alone && s.Last < snapshot.DayNumber(dailyFrom)
 		err := r.get(s.key(), func(payload []byte) error {
 			return s.Decode(payload, wanted, func(row *snapshot.Calls) {
-				if summable && !timingMatters(row) {
-					row.Days = append(row.Days[:0], row.Total(time.Time{}).AsDay())
-				}
 				calls := into.Of(row.Build, row.API)
-				if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
+				if summable {
+					row.Condense()
+				} else if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
 					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
 					calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
 				}

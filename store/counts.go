@@ -188,7 +188,8 @@ func (s *salvager) saveCounts() error {
 	saved := frontPage{}
 	for _, name := range s.from.pageNames() {
 		page, err := s.from.page(name)
-		if whole = whole && err == nil; err != nil || page.Front != nil {
+		whole = whole && err == nil
+		if err != nil || page.Front != nil {
 			continue
 		}
 		if err := s.to.putPage(page); err != nil {

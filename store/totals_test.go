@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"recorder/snapshot"
-	"recorder/snapshot/lifecycle"
 	"recorder/store"
 	"recorder/store/storetest"
 )
@@ -66,10 +65,19 @@ func TestCondensedCallsKeepEveryTotalAndTheDaysThatMatter(t *testing.T) {
 		want := whole.Of(row.Build, row.API)
 		same(t, "total", want.Total(time.Time{}), row.Total(time.Time{}))
 		same(t, "recent total", want.Total(dailyFrom), row.Total(dailyFrom))
+		same(t, "recent days", daysFrom(want, dailyFrom), daysFrom(row, dailyFrom))
 		if len(row.Days) < len(want.Days) {
 			summed++
-			same(t, row.API.String()+" is built in and GA", true, snapshot.IsGA(row.API.Version) && lifecycle.HasGroup(row.API.Group))
 		}
 	}
 	same(t, "some rows were summed", true, summed > 0)
+}
+
+func daysFrom(calls *snapshot.Calls, start time.Time) (days []snapshot.Period) {
+	for _, day := range calls.Days {
+		if !day.To.Before(start) {
+			days = append(days, day.Period)
+		}
+	}
+	return days
 }

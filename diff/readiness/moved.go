@@ -37,7 +37,7 @@ func (w watch) rhythmOf(builds ...snapshot.BuildCalls) diff.Rhythm {
 	if diff.Sum(builds).Verbs&snapshot.Reads == 0 {
 		watched = w.writes
 	}
-	return diff.RhythmOf(diff.Active(builds, w.since), watched, snapshot.SlotLength)
+	return diff.RhythmOfCalls(builds, w.since, watched)
 }
 
 // atSuccessor lists a client's calls on the versions that replace an API.

@@ -58,6 +58,11 @@ func (t Target) String() string {
 	return strings.Join(parts, " + ")
 }
 
+// ChangesNothing reports whether the target only asks what is broken today.
+func (t Target) ChangesNothing() bool {
+	return t.Current && t.Like == nil && len(t.CRDs)+len(t.Chart)+len(t.Operators) == 0
+}
+
 // Future returns the surface after the upgrade.
 func (t Target) Future(now snapshot.Surface) snapshot.Surface {
 	future := now.Clone()

@@ -41,7 +41,8 @@ func TestAnUntouchedClusterWithEveryAPIOnHasNoBlocker(t *testing.T) {
 
 func wantUntouchedReady(s *site, recorder *cli) {
 	// The garbage collector works only once it watches every resource.
-	s.ok(s.create(drillConfigs, siteObject("v1", "ConfigMap", "orphan", "ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: none, uid: none}]")))
+	const missingOwner = "ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: none, uid: none}]"
+	s.ok(s.create(drillConfigs, siteObject("v1", "ConfigMap", "orphan", missingOwner)))
 	s.untilGone(drillConfigs + "/orphan")
 	for range 2 { // the second scan sees what the first did
 		recorder.run(0, "snapshot")
@@ -50,10 +51,12 @@ func wantUntouchedReady(s *site, recorder *cli) {
 	for _, target := range [][]string{nil, {"--target", "current"}, {"--target", lifecycle.Newest.String()}} {
 		question := append([]string{"report"}, target...)
 		report := wantNoBlocker(recorder, question...)
-		if i := slices.IndexFunc(report.Findings, func(f readiness.Finding) bool { return strings.Contains(f.Subject, snapshot.OwnAgent) }); i >= 0 {
+		isRecorder := func(f readiness.Finding) bool { return strings.Contains(f.Subject, snapshot.OwnAgent) }
+		if i := slices.IndexFunc(report.Findings, isRecorder); i >= 0 {
 			s.t.Errorf("the recorder found itself: %v", report.Findings[i])
 		}
-		if report = wantNoBlocker(recorder, append(question, "--skip", "audit")...); report.Verdict != readiness.Ready {
+		report = wantNoBlocker(recorder, append(question, "--skip", "audit")...)
+		if report.Verdict != readiness.Ready {
 			s.t.Errorf("%s without audit is %s: %v", question, report.Verdict, report.Coverage)
 		}
 	}

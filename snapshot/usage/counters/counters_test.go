@@ -62,7 +62,8 @@ func TestOnlyAPrometheusIsOffered(t *testing.T) {
 		"thanos-query": {10902, 10902}, "prometheus-node-exporter": {9100, 0}, "prometheus-adapter": {443, 0}, "shop": {9090, 0},
 	} {
 		service := corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: test.port}}}}
-		if service.Name = name; queryPort(&service) != test.want {
+		service.Name = name
+		if queryPort(&service) != test.want {
 			t.Errorf("%s is offered at port %d", name, queryPort(&service))
 		}
 	}

@@ -54,7 +54,8 @@ func Find(ctx context.Context, client *cluster.Client, surface snapshot.Surface,
 
 func ranked(candidates []*candidate, workloads map[snapshot.ObjectName][]snapshot.Workload) []snapshot.Suspect {
 	for _, c := range candidates {
-		if c.Wildcard = c.match == byWildcard; !c.Wildcard {
+		c.Wildcard = c.match == byWildcard
+		if !c.Wildcard {
 			c.Workloads = workloads[c.ObjectName]
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"time"
-	"unsafe"
 
 	"recorder/snapshot"
 )
@@ -87,12 +86,7 @@ func (d *decoder) block() decoder {
 	return block
 }
 
-// text shares the decoder's memory, which is decompressed for it alone and never changes.
-// So a name keeps its whole segment in memory.
-func (d *decoder) text() string {
-	block := d.block()
-	return unsafe.String(unsafe.SliceData(block), len(block))
-}
+func (d *decoder) text() string { return string(d.block()) }
 
 func (d *decoder) duration() time.Duration { return unpackDuration(d.number()) }
 

@@ -109,7 +109,7 @@ func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
 	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.BriefRecords}
 }
 
-// forVerdict is all the evidence, with calls by day. Only old calls on versions that cannot go come by month,
+// forVerdict is all the evidence, with calls by day. Calls from before the usual window come by month,
 // unless logs will be merged into them or a page will chart them.
 func (p *past) forVerdict(sources Sources) depth {
 	if len(sources.AuditLogs) > 0 || sources.wholeTimeline {

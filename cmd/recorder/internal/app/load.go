@@ -82,7 +82,7 @@ func (h History) load(ctx context.Context, q Question, sources Sources) (*loaded
 	if err := l.nameCluster(h); err != nil {
 		return nil, err
 	}
-	l.Evidence.AboutToday = l.Target.Current && len(l.Target.CRDs) == 0 && l.Target.Like == nil
+	l.Evidence.AboutToday = l.Target.ChangesNothing()
 	l.Evidence.Scan = usage.WithoutForgotten(&l.Evidence, options)
 	l.Coverage = append(usage.Cover(&l.Evidence, options), reading...)
 	return l, nil

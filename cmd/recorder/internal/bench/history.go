@@ -30,6 +30,7 @@ func (b *bench) history(ctx context.Context) error {
 	}
 	var jobs []job
 	for _, command := range []struct{ line, formats string }{
+		{"diff --since 7d", "table"},
 		{"diff --since last-upgrade", "table"},
 		{fmt.Sprintf("diff --since %dd", days-1), "table json yaml markdown"},
 		{"diff --against " + b.path("young.db"), "table"},
@@ -39,6 +40,10 @@ func (b *bench) history(ctx context.Context) error {
 		{"clients", "table json yaml"},
 		{"clients --all", "table json yaml"},
 		{"report", "table json yaml markdown junit sarif html"},
+		{"report --since 7d", "table"},
+		{fmt.Sprintf("report --since %dd", days), "table"},
+		{"plan", "table json markdown script"},
+		{"operators", "table json"},
 	} {
 		for format := range strings.FieldsSeq(command.formats) {
 			jobs = append(jobs, b.recorderJob("h.db", append(strings.Fields(command.line), "-o", format)...))

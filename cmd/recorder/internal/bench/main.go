@@ -57,7 +57,8 @@ func main() {
 func (b *bench) run(chosen []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if b.recorder, err = filepath.Abs(b.recorder); err != nil {
+	b.recorder, err = filepath.Abs(b.recorder)
+	if err != nil {
 		return err
 	}
 	for _, suite := range []struct {
@@ -68,7 +69,8 @@ func (b *bench) run(chosen []string) (err error) {
 		if !slices.Contains(chosen, suite.name) {
 			continue
 		}
-		if b.dir, err = os.MkdirTemp("", "recorder-bench"); err != nil {
+		b.dir, err = os.MkdirTemp("", "recorder-bench")
+		if err != nil {
 			return err
 		}
 		fmt.Printf("\n## %s, seed %d, scale %g\n\n", suite.name, b.seed, b.scale)

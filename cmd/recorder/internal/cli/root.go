@@ -168,10 +168,12 @@ func (p *program) setUp(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
 	}
-	if p.settings, err = loadSettings(p.settingFlags, p.configFile); err != nil {
+	p.settings, err = loadSettings(p.settingFlags, p.configFile)
+	if err != nil {
 		return err
 	}
-	if p.log, err = newLogger(p.Err, p.settings); err != nil {
+	p.log, err = newLogger(p.Err, p.settings)
+	if err != nil {
 		return err
 	}
 	p.command = cmd

@@ -70,7 +70,8 @@ func ofAPIServers(series []model.LabelSet) []model.LabelSet {
 
 // ownLabel matches the labels of the metric itself, and those that differ between the servers of one cluster.
 var ownLabel = regexp.MustCompile(`^(group|version|resource|subresource|verb|scope|code|dry_run|component|contentType|` +
-	`client|system_client|job|instance|apiserver|endpoint|service|namespace|container|metrics_path|(.*_)?(pod|node|host|hostname|zone|replica)(_name)?)$`)
+	`client|system_client|job|instance|apiserver|endpoint|service|namespace|container|metrics_path|` +
+	`(.*_)?(pod|node|host|hostname|zone|replica)(_name)?)$`)
 
 // clusterLabel finds a label that tells clusters apart. With a selector, its author has had a say,
 // and only a label that is named for clusters counts.

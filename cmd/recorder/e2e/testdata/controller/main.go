@@ -24,11 +24,11 @@ func main() {
 	loaf.SetAPIVersion("bakery.test/" + version)
 	loaf.SetKind("Loaf")
 	// It only reads, and so leaves no trace on any object.
-	err = ctrl.NewControllerManagedBy(manager).For(loaf).Complete(reconcile.Func(func(_ context.Context, r ctrl.Request) (ctrl.Result, error) {
+	logName := reconcile.Func(func(_ context.Context, r ctrl.Request) (ctrl.Result, error) {
 		log.Println("reconciled", r.Name)
 		return ctrl.Result{}, nil
-	}))
-	if err != nil {
+	})
+	if err := ctrl.NewControllerManagedBy(manager).For(loaf).Complete(logName); err != nil {
 		log.Fatal(err)
 	}
 	log.Fatal(manager.Start(ctrl.SetupSignalHandler()))
