@@ -32,7 +32,7 @@ func Pass(input Input, name string, paths []string) (Passage, error) {
 	next.Now, next.Target, next.Trial = fixedSurface(x, report.Findings), Target{}, impact.Trial{}
 	next.Evidence = fixedEvidence(x)
 	next.Evidence.Surfaces = append(slices.Clip(input.Evidence.Surfaces), next.Now)
-	upgrade := upgradeStep(x, cmp.Or(name, input.Target.String()), paths)
+	upgrade := upgradeStep(x, cmp.Or(name, input.Target.asRelease()), paths)
 	return Passage{Report: report, From: input.Now, Upgrade: upgrade, Next: next}, nil
 }
 

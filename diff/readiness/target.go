@@ -58,6 +58,17 @@ func (t Target) String() string {
 	return strings.Join(parts, " + ")
 }
 
+// asRelease names the target where a sentence needs something to upgrade to, which a count of CRDs is not.
+func (t Target) asRelease() string {
+	switch {
+	case len(t.CRDs) == 0 || len(t.Operators) > 0:
+		return t.String()
+	case len(t.Rendered) == 1:
+		return "chart " + t.Rendered[0].String()
+	}
+	return "the new release"
+}
+
 // ChangesNothing reports whether the target only asks what is broken today.
 func (t Target) ChangesNothing() bool {
 	return t.Current && t.Like == nil && len(t.CRDs)+len(t.Chart)+len(t.Operators) == 0

@@ -10,10 +10,6 @@ import (
 // from several goroutines. It may return an item along with an error, which becomes a Problem.
 type Take[T any] func(*Document) (item T, wanted bool, err error)
 
-// Later has visit called on this document once every document of the read was taken, as for a custom resource
-// whose CRD may lie in another file. Only the text is held meanwhile, so the document is parsed again.
-func (d *Document) Later(visit func(*Document) error) { d.later = visit }
-
 // batchBytes is enough text to be worth handing to another goroutine.
 const batchBytes = 16 << 10
 
@@ -22,15 +18,8 @@ type batch[T any] struct {
 	pieces   []piece
 	items    []T
 	problems []Problem
-	putOff   []putOff
 	// documents counts those of the whole file that were taken so far.
 	documents *atomic.Int64
-}
-
-// putOff is a piece to parse again, with what to call on its documents, by their position.
-type putOff struct {
-	piece
-	visits map[int]func(*Document) error
 }
 
 // batchesOf cuts the pieces of one file into batches, as they are asked for. It stops at the limit.
@@ -58,9 +47,6 @@ func (b *batch[T]) weight() int {
 	for _, p := range b.pieces {
 		weight = max(weight, p.weight())
 	}
-	for _, p := range b.putOff {
-		weight = max(weight, p.weight())
-	}
 	return weight
 }
 
@@ -73,7 +59,6 @@ func (p piece) weight() int {
 
 func (b *batch[T]) takeAll(strict bool, take Take[T]) {
 	for _, p := range b.pieces {
-		visits, position := map[int]func(*Document) error{}, 0
 		for d, err := range p.documents(strict) {
 			if err != nil {
 				b.report(p.Place, err)
@@ -90,32 +75,9 @@ func (b *batch[T]) takeAll(strict bool, take Take[T]) {
 				b.items = append(b.items, item)
 			}
 			b.report(d.Place, err)
-			if d.later != nil {
-				visits[position] = d.later
-			}
-			position++
-		}
-		if len(visits) > 0 {
-			b.putOff = append(b.putOff, putOff{p, visits})
 		}
 	}
 	b.pieces = nil
-}
-
-func (b *batch[T]) revisit() {
-	for _, p := range b.putOff {
-		position := 0
-		for d, err := range p.documents(true) {
-			if err != nil {
-				continue
-			}
-			if visit := p.visits[position]; visit != nil {
-				b.report(d.Place, visit(d))
-			}
-			position++
-		}
-	}
-	b.putOff = nil
 }
 
 // report keeps an error, if there is one, as a Problem.

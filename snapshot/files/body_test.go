@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -56,17 +55,6 @@ func TestObjectIsWhatAServerReadsFromKubectl(t *testing.T) {
 	}
 }
 
-func TestLineOfAFieldOrOfTheNearestAroundIt(t *testing.T) {
-	for path, want := range map[string]int{
-		"": 3, "status": 3, "spec": 9, "spec.absent": 9, "spec.a.b": 11, "spec.a.b.c": 11, "spec[a.b].c": 11, "spec.a.z": 10,
-		"spec.rules[1]": 14, "spec.rules[1].true": 15, "spec.rules[1].target.kind": 17, "spec.rules[2].host": 12, "spec.rule": 9,
-	} {
-		if got := inspect(t, route, func(d *Document) int { return d.LineOf(path) }); got != want {
-			t.Errorf("%q is at line %d, not %d", path, want, got)
-		}
-	}
-}
-
 func TestReferencesAreThePairsBelowTheTop(t *testing.T) {
 	var got []string
 	for _, r := range inspect(t, route, (*Document).References) {
@@ -75,27 +63,5 @@ func TestReferencesAreThePairsBelowTheTop(t *testing.T) {
 	want := []string{"8 metadata.ownerReferences[0] apps/v1 Deployment", "18 spec.rules[1].target batch/v1beta1 Job"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestLaterSeesTheSameDocumentAfterAllOthers(t *testing.T) {
-	const list = "apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}\n- {kind: Pod, metadata: {name: x}}\n- metadata: {name: b}\n"
-	var order []string
-	options := Options{Stdin: strings.NewReader(list + route)}
-	found, err := Read(t.Context(), []string{Stdin}, options, func(d *Document) (string, bool, error) {
-		order = append(order, d.Name().Name)
-		if d.Name().Name == "b" {
-			d.Later(func(d *Document) error {
-				order = append(order, "again "+d.Name().Name)
-				return fmt.Errorf("%s is refused", d.Kind)
-			})
-		}
-		return d.Kind, true, nil
-	})
-	if got := strings.Join(order, ", "); err != nil || got != "a, b, shop, again b" {
-		t.Error(got, err)
-	}
-	if len(found.Problems) != 2 || found.Problems[1].Error() != "<stdin>:6: Pod is refused" {
-		t.Error(found.Problems)
 	}
 }

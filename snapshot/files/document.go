@@ -21,8 +21,6 @@ type Document struct {
 	rendered bool
 	// offset turns a line of the tree into a line of the file.
 	offset int
-	// later is what a Take has put off.
-	later func(*Document) error
 }
 
 func newDocument(p piece, root *yaml.Node) *Document {

@@ -71,7 +71,6 @@ func Read[T any](ctx context.Context, paths []string, options Options, take Take
 func Parse[T any](text []byte, take Take[T]) ([]T, []Problem) {
 	b := batch[T]{pieces: slices.Collect(split("", text)), documents: new(atomic.Int64)}
 	b.takeAll(true, take)
-	b.revisit()
 	return b.items, b.problems
 }
 
@@ -108,25 +107,13 @@ func (r *reader[T]) add(w *walker) {
 	}
 }
 
-// read has a few workers parse what is rendered and what is not, and then again what was put off.
+// read has a few workers parse what is rendered and what is not.
 func (r *reader[T]) read(ctx context.Context) error {
 	workers := newPool(ctx)
 	err := r.render(ctx, workers)
 	for _, f := range r.files {
 		if !f.replaced && err == nil && ctx.Err() == nil {
 			r.parse(f, Part{File: displayName(f.Name)}, workers)
-		}
-	}
-	workers.wait()
-
-	workers = newPool(ctx)
-	for _, f := range r.files {
-		for _, part := range f.parts {
-			for _, b := range part.batches {
-				if len(b.putOff) > 0 {
-					workers.run(b.weight(), b.revisit)
-				}
-			}
 		}
 	}
 	workers.wait()

@@ -83,24 +83,3 @@ func (p *Part) relevant(problems []Problem) []Problem {
 	}
 	return problems
 }
-
-// sourceLineOf looks for a field of a rendered document in its source, which for a template may not parse.
-func (d *Document) sourceLineOf(path string) int {
-	text, err := ReadFile(d.File)
-	if err != nil || d.Line == 0 {
-		return d.Line
-	}
-	var holder piece
-	for p := range split(d.File, text) {
-		if p.Line > d.Line {
-			break
-		}
-		holder = p
-	}
-	for source, err := range holder.documents(true) {
-		if err == nil && source.Line == d.Line {
-			return source.LineOf(path)
-		}
-	}
-	return d.Line
-}

@@ -215,7 +215,7 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 	}
 }
 
-func TestBuiltObjectHasItsOwnBodyAndTheLinesOfItsSource(t *testing.T) {
+func TestBuiltObjectHasItsOwnBodyAndTheLineOfItsSource(t *testing.T) {
 	const source = "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  annotations: &shared {a: b}\n" +
 		"spec:\n  copy: *shared\n  text: |2\n     x\n"
 	tree{"kustomization.yaml": "namespace: prod\nresources: [a.yaml]\n", "a.yaml": source}.enter(t)
@@ -227,10 +227,10 @@ func TestBuiltObjectHasItsOwnBodyAndTheLinesOfItsSource(t *testing.T) {
 	var body map[string]any
 	var line int
 	read(t, manifests.Options{Renderer: rendererFor(25), Visit: func(d *files.Document, _ *snapshot.Manifest) error {
-		body, line = d.Object(), d.LineOf("spec.text")
+		body, line = d.Object(), d.Line
 		return nil
 	}}, ".")
-	if diff := cmp.Diff(want, body); diff != "" || line != 9 {
+	if diff := cmp.Diff(want, body); diff != "" || line != 2 {
 		t.Errorf("line %d; %s", line, diff)
 	}
 }

@@ -25,8 +25,6 @@ type Options struct {
 
 // Visitor looks into one object, and may add to its manifest what it learns. It is called from several
 // goroutines, and must not keep the document. Its error becomes a Problem.
-//
-// With [files.Document.Later] it can wait for the CRDs among the files. The manifest stays valid until then.
 type Visitor func(*files.Document, *snapshot.Manifest) error
 
 // Problem is a file or document that may hold an object and could not be read.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/catalog"
@@ -57,9 +56,14 @@ func (h History) Operators(ctx context.Context, q Question, sources Sources) (Op
 	case err != nil:
 		return Operators{}, err
 	}
+	// Only a verdict knows whether the log or the counters are the source that covers the callers.
+	today, err := judge(l.Input)
+	if err != nil {
+		return Operators{}, err
+	}
 	document := Operators{
 		Document: NewDocument(), Cluster: l.Cluster, Release: l.Now.Release.String(),
-		Operators: []Operator{}, Coverage: advice.Coverage(l.Coverage),
+		Operators: []Operator{}, Coverage: today.Coverage,
 	}
 	installations := catalog.Installed(l.Now, l.Evidence.Scan.Releases)
 	for _, installed := range installations {
