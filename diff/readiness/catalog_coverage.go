@@ -38,7 +38,10 @@ func catalogCoverage(x *index) []snapshot.Coverage {
 }
 
 func describeDoubt(doubt catalog.Doubt) string {
-	if doubt.Breaks == (catalog.Release{}) {
+	switch {
+	case doubt.WorseIn != "":
+		return fmt.Sprintf("%s: %s may lack a version or break a schema, unlike the newest patch", doubt.ResourceID, doubt.WorseIn)
+	case doubt.Breaks == catalog.Release{}:
 		return doubt.String() + ": the catalog knows no way from the installed schema to that release"
 	}
 	return fmt.Sprintf("%s: its schema has a breaking change in %s", doubt.ResourceID, doubt.Breaks)
@@ -48,16 +51,15 @@ func describeDoubt(doubt catalog.Doubt) string {
 func doubtsInUse(x *index, target catalog.Target) []catalog.Doubt {
 	return slices.DeleteFunc(target.Doubts(x.Now), func(doubt catalog.Doubt) bool {
 		given := slices.ContainsFunc(x.Target.CRDs, func(crd *snapshot.Resource) bool { return crd.ResourceID == doubt.ResourceID })
-		return given || !inUse(&x.Input, doubt.ResourceID)
+		return given || !inUse(&x.Input, doubt)
 	})
 }
 
-// inUse reports whether a resource has objects or manifests. One that could not be listed may have objects.
-func inUse(x *Input, id snapshot.ResourceID) bool {
-	kind := x.Now.Resources[id].Kind
-	isOfKind := func(m snapshot.Manifest) bool { return m.Kind == kind && m.APIVersion.Group == id.Group }
+// inUse reports whether a doubtful kind has objects or manifests. One that could not be listed may have objects.
+func inUse(x *Input, doubt catalog.Doubt) bool {
+	isOfKind := func(m snapshot.Manifest) bool { return m.Kind == doubt.Kind && m.APIVersion.Group == doubt.Group }
 	hasObjects := func(list snapshot.ObjectList) bool {
-		return list.ResourceID == id && (list.Count > 0 || list.Problem != "")
+		return list.ResourceID == doubt.ResourceID && (list.Count > 0 || list.Problem != "")
 	}
 	holdsKind := func(release snapshot.HelmRelease) bool { return slices.ContainsFunc(release.Manifests, isOfKind) }
 	scan := &x.Evidence.Scan

@@ -108,6 +108,10 @@ func TestWhatTheCatalogCannotVouchFor(t *testing.T) {
 	withObjects := func(w *world) {
 		w.Evidence.Scan.Lists = []snapshot.ObjectList{{ResourceID: api(routes).ResourceID(), Count: 1}}
 	}
+	withCertificate := func(w *world) {
+		w.withoutCluster()
+		w.file(1, manifest("cert-manager.io/v1", "Certificate", "shop"))
+	}
 	for _, test := range []struct {
 		name, target string
 		setup        func(*world)
@@ -124,6 +128,8 @@ func TestWhatTheCatalogCannotVouchFor(t *testing.T) {
 			w.file(1, manifest("gateway.networking.k8s.io/v1", "HTTPRoute", "shop"))
 		}, "ready"},
 		{"an earlier patch release", "gateway-api=v1.2.0", withObjects, "ready"},
+		{"an earlier patch release that a later one mends", "cert-manager=v1.19.0", withCertificate, "incomplete give-crds certificates"},
+		{"that later one", "cert-manager=v1.19.1", withCertificate, "ready"},
 		{"a patch release newer than the catalog", "gateway-api=v1.2.99", withObjects, "incomplete newer-catalog"},
 		{"a release newer than the catalog", "gateway-api=99.0", func(w *world) { w.withoutCluster() }, "incomplete newer-catalog"},
 	} {

@@ -39,13 +39,13 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 	}
 	var upgrades chartUpgrades
 	for _, name := range slices.Sorted(maps.Keys(chartNames(target.Chart))) {
-		candidates := releasesOf(name, byChart[name], releases, target.HelmRelease)
-		if len(candidates) == 1 {
-			upgrades.all = append(upgrades.all, newChartUpgrade(candidates[0], byChart[name]))
-		} else if len(candidates) > 1 {
-			upgrades.gaps = append(upgrades.gaps, releaseGap("the chart could be that of "+releaseNames(candidates)))
-		} else {
+		switch candidates := releasesOf(name, byChart[name], releases, target.HelmRelease); len(candidates) {
+		case 0:
 			upgrades.possible = append(upgrades.possible, possibleUpgrades(name, byChart[name], releases)...)
+		case 1:
+			upgrades.all = append(upgrades.all, newChartUpgrade(candidates[0], byChart[name]))
+		default:
+			upgrades.gaps = append(upgrades.gaps, releaseGap("the chart could be that of "+releaseNames(candidates)))
 		}
 	}
 	asked := func(upgrade chartUpgrade) bool { return upgrade.release.ObjectName == target.HelmRelease }

@@ -55,7 +55,7 @@ func isSwitchedOffAlready(now snapshot.Surface, f Finding, api snapshot.API) boo
 func FirstSchemaBreak(input Input, installed catalog.Installation) *Break {
 	var first *Break
 	for _, doubt := range (catalog.Target{Operator: installed.Operator, Release: installed.Operator.Newest()}).Doubts(input.Now) {
-		if doubt.Breaks == (catalog.Release{}) || !inUse(&input, doubt.ResourceID) {
+		if doubt.Breaks == (catalog.Release{}) || !inUse(&input, doubt) {
 			continue
 		}
 		if first == nil || first.Release.After(doubt.Breaks) {

@@ -14,6 +14,9 @@ type Kind struct {
 	Namespaced bool     `json:"namespaced,omitempty"`
 	Forms      []Form   `json:"forms"`
 	Schemas    []Schema `json:"schemas"`
+	// WorseIn lists the patch releases, such as 1.2.0, for which the newest patch of their minor release
+	// cannot stand: they lack a version that it has, or break a schema that it does not.
+	WorseIn []string `json:"worseIn,omitempty"`
 }
 
 // Form is a CRD's versions, most stable first. A release that lacks the CRD has a form with no versions.

@@ -24,6 +24,15 @@ func ParseRelease(text string) (Release, error) {
 	return Release{Major: parsed.Major(), Minor: parsed.Minor()}, nil
 }
 
+// patchRelease writes "v1.16.2-eks.1" as 1.16.2. It is empty for a version with no third number.
+func patchRelease(text string) string {
+	parsed, err := version.ParseGeneric(text)
+	if err != nil || len(parsed.Components()) < 3 {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d.%d", parsed.Major(), parsed.Minor(), parsed.Patch())
+}
+
 // patchOf returns the third number of a version or a tag, or zero.
 func patchOf(text string) uint {
 	parsed, err := version.ParseGeneric(strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }))

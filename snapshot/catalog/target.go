@@ -13,8 +13,8 @@ type Target struct {
 	Operator *Operator
 	// Release may be newer than the catalog. The newest known one then stands in for it.
 	Release Release
-	// LaterPatch is set if the patch release that was asked for is newer than the one in the catalog.
-	LaterPatch bool
+	// Patch is the patch release that was asked for, such as 1.16.2, if any.
+	Patch string
 }
 
 // ParseTarget reads "cert-manager=1.16", "cert-manager=v1.16.2" or "cert-manager=latest".
@@ -34,16 +34,17 @@ func ParseTarget(text string) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	target := Target{Operator: operator, Release: release}
+	target := Target{Operator: operator, Release: release, Patch: patchRelease(version)}
 	if operator.Tag(target.Known()) == "" {
 		return Target{}, &UnknownReleaseError{Operator: operator, Release: release}
 	}
-	target.LaterPatch = patchOf(version) > patchOf(operator.Tag(target.Known()))
 	return target, nil
 }
 
 // IsNewer reports whether the release came after those that the catalog was made from.
-func (t Target) IsNewer() bool { return t.LaterPatch || t.Release != t.Known() }
+func (t Target) IsNewer() bool {
+	return t.Release != t.Known() || patchOf(t.Patch) > patchOf(t.Operator.Tag(t.Release))
+}
 
 // Targets lists a target for each known release, oldest first.
 func (o *Operator) Targets() []Target {
@@ -89,6 +90,9 @@ func (t Target) Install(surface snapshot.Surface) {
 // Doubt is a kind whose objects may not suit the target's schemas.
 type Doubt struct {
 	snapshot.ResourceID
+	Kind string
+	// WorseIn is set to the target's patch release if the doubt is about that alone.
+	WorseIn string
 	// Breaks is the first release on the way whose schema breaks. It is zero if
 	// the way is not known: the CRD fits no release, or the target is an older one.
 	Breaks Release
@@ -105,9 +109,15 @@ func (t Target) Doubts(surface snapshot.Surface) []Doubt {
 		}
 		from, known := installed.schemasOf(resource, kind)
 		if !known || from.After(to) {
-			doubts = append(doubts, Doubt{ResourceID: kind.ResourceID})
+			doubts = append(doubts, Doubt{ResourceID: kind.ResourceID, Kind: kind.Kind})
 		} else if release, breaks := kind.breaksBetween(from, to); breaks {
-			doubts = append(doubts, Doubt{ResourceID: kind.ResourceID, Breaks: release})
+			doubts = append(doubts, Doubt{ResourceID: kind.ResourceID, Kind: kind.Kind, Breaks: release})
+		}
+	}
+	for _, kind := range installed.Operator.Kinds {
+		doubted := slices.ContainsFunc(doubts, func(doubt Doubt) bool { return doubt.ResourceID == kind.ResourceID })
+		if !doubted && slices.Contains(kind.WorseIn, t.Patch) {
+			doubts = append(doubts, Doubt{ResourceID: kind.ResourceID, Kind: kind.Kind, WorseIn: t.Patch})
 		}
 	}
 	return doubts

@@ -55,10 +55,11 @@ func TestADaemonIsAdvisedOnlyTheFlagsOfRun(t *testing.T) {
 		}
 		DaemonReport(&report)
 		Findings(report.Findings)
-		text := report.Findings[0].Fix
+		lines := []string{report.Findings[0].Fix}
 		for _, coverage := range Coverage(report.Coverage) {
-			text += "\n" + coverage.Detail
+			lines = append(lines, coverage.Detail)
 		}
+		text := strings.Join(lines, "\n")
 		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(text, -1) {
 			if !strings.Contains(usage, flag+" ") {
 				t.Errorf("the advice for %s names %s: %s", remedy, flag, text)

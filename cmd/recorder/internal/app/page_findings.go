@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 )
@@ -14,7 +16,7 @@ type callKey struct{ subject, apiVersion, resource string }
 func findingsOnCalls(findings []readiness.Finding) callFindings {
 	found := callFindings{}
 	// Backwards, so that the worst of two with one key stays.
-	for i := len(findings) - 1; i >= 0; i-- {
+	for i := range slices.Backward(findings) {
 		switch f := &findings[i]; f.Rule {
 		case readiness.ClientCalls, readiness.FailingCalls:
 			found[callKey{f.Subject, f.API, f.Resource}] = f

@@ -60,10 +60,8 @@ func (b *bench) traffic(ctx context.Context, j job) error {
 		}
 	}
 	var log bytes.Buffer
-	cmd := exec.CommandContext(
-		ctx,
-		j.argv[0],
-		append(j.argv[1:], "--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json")...)
+	args := append(j.argv[1:], "--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json")
+	cmd := exec.CommandContext(ctx, j.argv[0], args...)
 	cmd.Stderr = &log
 	_ = cmd.Run() // findings are no failure, and a failure logs no traffic
 	var traffic struct{ Requests, Bytes int }

@@ -76,6 +76,9 @@ func generated(t *testing.T, from source, clones string) []string {
 				lines = append(lines, fmt.Sprint(kind.Kind, " breaks in ", schema.Since))
 			}
 		}
+		if len(kind.WorseIn) > 0 {
+			lines = append(lines, fmt.Sprint(kind.Kind, " is worse in ", kind.WorseIn))
+		}
 	}
 	return lines
 }
@@ -85,7 +88,6 @@ func TestTheNewestPatchOfEachMinorReleaseIsRead(t *testing.T) {
 	tray, foreign := crd("old.bakery.test", "Tray", "v1:string"), crd("other.test", "Mill", "v1:string")
 	for _, r := range []struct{ tag, text string }{
 		{"v0.9.0", "not: read"},
-		{"v1.0.9", "not: read"},
 		{"v1.0.10", crd("bakery.test", "Oven", "v1beta1:integer") + tray + foreign},
 		{"v1.1.0", crd("bakery.test", "Oven", "v1beta1:number", "v1:string") + tray},
 		{"v1.1.20", "not: read"},
@@ -107,6 +109,24 @@ func TestTheNewestPatchOfEachMinorReleaseIsRead(t *testing.T) {
 	release(t, clones, bakery.repository, "v1.11.0", "moved: elsewhere")
 	if err := generate(t.Context(), bakery, clones, t.TempDir()); err == nil {
 		t.Error("a release whose CRDs have moved passes for one that drops them all")
+	}
+}
+
+func TestEarlierPatchesThatAreWorseAreNamed(t *testing.T) {
+	clones := t.TempDir()
+	for _, r := range []struct{ tag, text string }{
+		{"v1.0.0", crd("bakery.test", "Oven", "v1:number", "v1beta1:number")},
+		{"v1.1.0", crd("bakery.test", "Oven", "v1:number")},
+		{"v1.1.1", crd("bakery.test", "Oven", "v1:integer", "v1beta1:number")},
+		{"v1.1.2", "cannot: be read"},
+		{"v1.1.9", crd("bakery.test", "Oven", "v1:number", "v1beta1:number", "v1alpha1:number")},
+		{"v1.1.10", crd("bakery.test", "Oven", "v1:number", "v1beta1:number")},
+	} {
+		release(t, clones, bakery.repository, r.tag, r.text)
+	}
+	want := []string{"v1.0.0", "v1.1.10", "Oven 1.0 [v1 v1beta1] v1", "Oven is worse in [1.1.0 1.1.1 1.1.2]"}
+	if delta := cmp.Diff(want, generated(t, bakery, clones)); delta != "" {
+		t.Error(delta)
 	}
 }
 

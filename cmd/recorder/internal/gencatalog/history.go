@@ -33,7 +33,15 @@ func newHistory(source source, channel channel) *history {
 	}
 }
 
-func (h *history) add(tag catalog.Tag, crds snapshot.Surface, schemas snapshot.Schemas) error {
+// patch is the CRDs of one patch release.
+type patch struct {
+	name string
+	crds snapshot.Surface
+}
+
+// add takes the patches of a minor release, oldest first. The last one stands for it.
+func (h *history) add(tag catalog.Tag, patches []patch, schemas snapshot.Schemas) error {
+	earlier, crds := patches[:len(patches)-1], patches[len(patches)-1].crds
 	broken, err := brokenKinds(h.last, crds, schemas)
 	if err != nil {
 		return err
@@ -60,8 +68,27 @@ func (h *history) add(tag catalog.Tag, crds snapshot.Surface, schemas snapshot.S
 			kind.Schemas = append(kind.Schemas, catalog.Schema{Since: tag.Release, Fingerprint: fingerprint, Breaking: broken[id]})
 		}
 	}
+	for _, each := range earlier {
+		brokenByIt, err := brokenKinds(h.last, each.crds, schemas)
+		if err != nil {
+			return err
+		}
+		for id, resource := range crds.Resources {
+			if brokenByIt[id] && !broken[id] || lacksVersion(each.crds.Resources[id], resource) {
+				h.kinds[id].WorseIn = append(h.kinds[id].WorseIn, each.name)
+			}
+		}
+	}
 	h.last.Install(crds.Sorted()...)
 	return nil
+}
+
+// lacksVersion reports whether a CRD, which may be nil, lists or serves less than another.
+func lacksVersion(crd, other *snapshot.Resource) bool {
+	return slices.ContainsFunc(other.Versions, func(version snapshot.Version) bool {
+		own := crd.Version(version.Name)
+		return own.Name == "" || version.Served && !own.Served
+	})
 }
 
 func (h *history) entry() *catalog.Operator {

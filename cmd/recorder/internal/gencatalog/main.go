@@ -74,6 +74,7 @@ func encode(entries []*catalog.Operator) ([]byte, error) {
 		`{"release":`, "\n "+`{"release":`,
 		`{"group":`, "\n "+`{"group":`,
 		`"schemas":`, "\n "+`"schemas":`,
+		`"worseIn":`, "\n "+`"worseIn":`,
 		`{"since":`, "\n  "+`{"since":`,
 		`{"name":`, "\n"+`{"name":`,
 	)

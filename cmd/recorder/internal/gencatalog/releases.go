@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"recorder/snapshot"
 	"recorder/snapshot/catalog"
 )
 
@@ -18,25 +19,26 @@ func (s source) read(ctx context.Context, clones string) ([]*catalog.Operator, e
 	if err != nil {
 		return nil, err
 	}
-	newest := s.newestPatches(tags)
-	if len(newest) == 0 {
+	minors := s.minorReleases(tags)
+	if len(minors) == 0 {
 		return nil, fmt.Errorf("the clone of %s has no tag of a release; fetch its tags", s.repository)
 	}
 	reader := newReader(s.groups)
 	var entries []*catalog.Operator
 	for _, channel := range s.channels {
 		history := newHistory(s, channel)
-		for _, tag := range newest {
-			blobs, err := s.blobs(ctx, clones, channel, tag.Name)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", tag.Name, err)
+		for _, minor := range minors {
+			var patches []patch
+			for _, tag := range minor.tags {
+				crds, err := s.crds(ctx, clones, reader, channel, tag)
+				if err != nil && tag == minor.newest().Name {
+					return nil, fmt.Errorf("%s: %w", tag, err)
+				}
+				// An earlier patch that cannot be read has no CRDs, and so is worse for every kind.
+				patches = append(patches, patch{name: tag[len(s.tagPrefix):], crds: crds})
 			}
-			crds, err := reader.crds(ctx, blobs)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", tag.Name, err)
-			}
-			if err := history.add(tag, crds, reader.schemas); err != nil {
-				return nil, fmt.Errorf("%s: %w", tag.Name, err)
+			if err := history.add(minor.newest(), patches, reader.schemas); err != nil {
+				return nil, fmt.Errorf("%s: %w", minor.Release, err)
 			}
 		}
 		entries = append(entries, history.entry())
@@ -44,23 +46,44 @@ func (s source) read(ctx context.Context, clones string) ([]*catalog.Operator, e
 	return entries, nil
 }
 
+func (s source) crds(ctx context.Context, clones string, reader *reader, channel channel, tag string) (snapshot.Surface, error) {
+	blobs, err := s.blobs(ctx, clones, channel, tag)
+	if err != nil {
+		return snapshot.NewSurface(), err
+	}
+	return reader.crds(ctx, blobs)
+}
+
 func (s source) clone(clones string) clone { return clone(filepath.Join(clones, s.repository)) }
 
-// newestPatches picks the last final release of each minor one, oldest first.
-func (s source) newestPatches(tags []string) []catalog.Tag {
+// minorRelease has the tags of its patch releases, oldest first.
+type minorRelease struct {
+	catalog.Release
+	tags []string
+}
+
+func (m minorRelease) newest() catalog.Tag {
+	return catalog.Tag{Release: m.Release, Name: m.tags[len(m.tags)-1]}
+}
+
+// minorReleases groups the tags of final releases, oldest first.
+func (s source) minorReleases(tags []string) []minorRelease {
 	final := regexp.MustCompile(`^` + regexp.QuoteMeta(s.tagPrefix) + `\d+\.\d+\.\d+$`)
 	number := func(tag string) *version.Version { return version.MustParseGeneric(tag[len(s.tagPrefix):]) }
 	tags = slices.DeleteFunc(tags, func(tag string) bool {
 		return !final.MatchString(tag) || slices.Contains(s.strayTags, tag) || number(tag).LessThan(version.MustParseGeneric(s.since))
 	})
-	slices.SortFunc(tags, func(a, b string) int { return slices.Compare(number(b).Components(), number(a).Components()) })
-	var newest []catalog.Tag
+	slices.SortFunc(tags, func(a, b string) int { return slices.Compare(number(a).Components(), number(b).Components()) })
+	var minors []minorRelease
 	for _, tag := range tags {
-		newest = append(newest, catalog.Tag{Release: catalog.Release{Major: number(tag).Major(), Minor: number(tag).Minor()}, Name: tag})
+		release := catalog.Release{Major: number(tag).Major(), Minor: number(tag).Minor()}
+		if len(minors) == 0 || minors[len(minors)-1].Release != release {
+			minors = append(minors, minorRelease{Release: release})
+		}
+		last := &minors[len(minors)-1]
+		last.tags = append(last.tags, tag)
 	}
-	newest = slices.CompactFunc(newest, func(a, b catalog.Tag) bool { return a.Release == b.Release })
-	slices.Reverse(newest)
-	return newest
+	return minors
 }
 
 // releaseAsset matches the address of a file that is attached to a release on GitHub.

@@ -177,7 +177,7 @@ var sources = []source{
 	{
 		name: "keda", repository: "kedacore/keda",
 		credit: "The KEDA Authors", license: apache,
-		since: "2.0", tagPrefix: "v",
+		since: "2.5", tagPrefix: "v", // before that, its CRDs are valid only once they are patched
 		groups:   []string{"keda.sh"},
 		channels: onlyChannel("config/crd/bases/*.yaml"),
 		charts:   []string{"keda"},

@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -60,9 +61,7 @@ func (s *store) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		switch query := r.FormValue("query"); {
 		case query == "":
 			series := labels{"version": "v1", "resource": "namespaces", "verb": "GET"}
-			for name, value := range server {
-				series[name] = value
-			}
+			maps.Copy(series, server)
 			all = append(all, series)
 		case strings.HasPrefix(query, "group by"):
 			if steady(target(""), 1); s.down {
