@@ -54,7 +54,11 @@ func releaseOf(annotations map[string]string) ObjectName {
 	return ObjectName{Namespace: annotations[ReleaseNamespaceAnnotation], Name: annotations[ReleaseNameAnnotation]}
 }
 
-// Chart is what a chart's Chart.yaml calls it.
-type Chart struct{ Name, Version string }
+// Chart is a chart that was rendered, as its Chart.yaml calls it.
+type Chart struct {
+	Name, Version string
+	// ByDefaults is set if it was given no values.
+	ByDefaults bool
+}
 
 func (c Chart) String() string { return c.Name + " " + c.Version }

@@ -95,6 +95,8 @@ type HelmRelease struct {
 	Chart        string `json:"chart,omitempty"`
 	ChartVersion string `json:"chartVersion,omitempty"`
 	AppVersion   string `json:"appVersion,omitempty"`
+	// HasValues is set if it was given values of its own, which are not kept.
+	HasValues bool `json:"hasValues,omitempty"`
 	// CRDsFolder names the CRDs in the crds folder of the chart itself. Helm does not store those of subcharts.
 	CRDsFolder []string `json:"crdsFolder,omitempty"`
 }

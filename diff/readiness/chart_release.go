@@ -10,8 +10,12 @@ import (
 	"recorder/snapshot"
 )
 
-// NameRelease is the remedy for a chart that could be that of several Helm releases, or of none.
-const NameRelease snapshot.Remedy = "name-release"
+const (
+	// NameRelease is the remedy for a chart that could be that of several Helm releases, or of none.
+	NameRelease snapshot.Remedy = "name-release"
+	// GiveValues is that for a chart which was rendered without the values of its release.
+	GiveValues snapshot.Remedy = "give-values"
+)
 
 // chartUpgrade is a chart of the target, and the Helm release that it upgrades.
 type chartUpgrade struct {
@@ -44,6 +48,9 @@ func matchCharts(target Target, releases []snapshot.HelmRelease) chartUpgrades {
 			upgrades.possible = append(upgrades.possible, possibleUpgrades(name, byChart[name], releases)...)
 		case 1:
 			upgrades.all = append(upgrades.all, newChartUpgrade(candidates[0], byChart[name]))
+			if candidates[0].HasValues && target.rendersByDefaults(name) {
+				upgrades.gaps = append(upgrades.gaps, valuesGap(candidates[0]))
+			}
 		default:
 			upgrades.gaps = append(upgrades.gaps, releaseGap("the chart could be that of "+releaseNames(candidates)))
 		}
@@ -87,6 +94,17 @@ func chartNames(manifests []snapshot.Manifest) map[string]bool {
 
 func releaseGap(detail string) snapshot.Coverage {
 	return snapshot.Coverage{Source: "release", State: snapshot.Partial, Detail: detail, Remedy: NameRelease}
+}
+
+func (t Target) rendersByDefaults(chart string) bool {
+	return slices.ContainsFunc(t.Rendered, func(rendered snapshot.Chart) bool { return rendered.Name == chart && rendered.ByDefaults })
+}
+
+// valuesGap exists because the values are never read: they hold secrets, which a chart could put into the names of its objects.
+func valuesGap(release *snapshot.HelmRelease) snapshot.Coverage {
+	gap := releaseGap(fmt.Sprintf("%s has values of its own, and the chart was rendered with none", release))
+	gap.Remedy = GiveValues
+	return gap
 }
 
 func releaseNames(releases []*snapshot.HelmRelease) string {

@@ -131,7 +131,7 @@ func (r *run) chart(ctx context.Context, root files.File, cluster capabilities, 
 	if !isPacked(root.Name) {
 		path = files.RealPath(filepath.Dir(root.Name))
 	}
-	order := chartJob{Path: path, Values: r.valuesFor(path), Cluster: cluster}
+	order := chartJob{Path: path, Values: r.valuesFor(path), Cluster: cluster, AsUpgrade: len(cluster.HelmReleases) > 0}
 	var output files.Output
 	report := func(f fault) {
 		name := r.nameOf(cmp.Or(f.File, root.Resolved), root)
@@ -146,6 +146,11 @@ func (r *run) chart(ctx context.Context, root files.File, cluster capabilities, 
 			}
 			output.Parts = r.partsOf(reply.Chart, root)
 			return output
+		}
+		if order.AsUpgrade {
+			// In an upgrade, many charts look their passwords up, and fail when they find none.
+			order.AsUpgrade = false
+			continue
 		}
 		report(*reply.Fault)
 		if reply.Fault.Template == "" {

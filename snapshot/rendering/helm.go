@@ -33,6 +33,8 @@ type chartJob struct {
 	Path    string
 	Values  [][]byte
 	Cluster capabilities
+	// AsUpgrade renders a chart that has a release as the upgrade of it.
+	AsUpgrade bool
 	// Omit are the templates to leave out, by Helm's names.
 	Omit []string
 }
@@ -77,7 +79,7 @@ func (j *chartJob) render(within repository, current *progress) answer {
 		return answer{Fault: &fault{Reason: "its values do not fit together; run helm template on it to see why"}}
 	}
 	result := renderedChart{
-		Chart: snapshot.Chart{Name: c.Name(), Version: c.Metadata.Version},
+		Chart: snapshot.Chart{Name: c.Name(), Version: c.Metadata.Version, ByDefaults: len(j.Values) == 0},
 		Gaps:  slices.Concat(l.gaps, j.unmet(c, len(l.gaps) > 0)),
 	}
 	templates := map[string]chartTemplate{}
@@ -141,8 +143,10 @@ func (j *chartJob) valuesOf(c *chart.Chart) (common.Values, error) {
 	cluster := common.DefaultCapabilities.Copy()
 	cluster.KubeVersion, cluster.APIVersions = *version, j.Cluster.APIs
 	name := cmp.Or(j.Cluster.HelmReleases[""], j.Cluster.HelmReleases[c.Name()], unnamed)
-	// In an upgrade, many charts look their passwords up, and fail when they find none.
 	release := common.ReleaseOptions{Name: name.Name, Namespace: name.Namespace, Revision: 1, IsInstall: true}
+	if j.AsUpgrade && name != unnamed {
+		release.Revision, release.IsInstall, release.IsUpgrade = 2, false, true
+	}
 	// To check values against their schema, Helm would fetch whatever that refers to.
 	const skipSchema = true
 	return valueutil.ToRenderValuesWithSchemaValidation(c, given, release, cluster, skipSchema)

@@ -92,6 +92,33 @@ func TestWhatHelmDoesToCRDs(t *testing.T) {
 			wantBlockers(t, report, "crd-deleted racks.bakery.test")
 		}
 	})
+	t.Run("it deletes one that only an install has", func(t *testing.T) {
+		s := all.in(t)
+		s.installChart("once", operatorChart{templates: slices.Concat(crd("Sieve", "v1*"), crd("Ladle", "v1*"))}, "sieves")
+		s.ok(s.apply(siteObject("bakery.test/v1", "Sieve", "precious")))
+		s.writeChart("once", operatorChart{templates: crd("Ladle", "v1*")})
+		s.write("once/templates/sieve.yaml", "{{ if .Release.IsInstall }}\n"+crd("Sieve", "v1*")[0]+"\n{{ end }}")
+		recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
+		report := verdictOf(recorder, "report", "--live", "--skip", "audit", "--crds", filepath.Join(s.dir, "once"))
+		wantBlockers(t, report, "crd-deleted sieves.bakery.test")
+		s.ok(s.sh("helm upgrade once ./once", ""))
+		s.untilGone("/apis/bakery.test/v1/sieves/precious")
+	})
+	t.Run("it upgrades with the release's own values, so a verdict needs them", func(t *testing.T) {
+		s := all.in(t)
+		s.writeChart("valued", operatorChart{templates: crd("Mould", "v1*")})
+		s.write("valued/templates/password.yaml", `{{ if .Release.IsUpgrade }}{{ fail "give the old password" }}{{ end }}`)
+		s.ok(s.sh("helm install valued ./valued --set replicas=2 && helm get values valued -o yaml >values.yaml", ""))
+		recorder := newCLI(t, s.Kubeconfig(controlplane.Admin))
+		question := []string{"report", "--live", "--skip", "audit", "--crds", filepath.Join(s.dir, "valued")}
+		if report := verdictOf(recorder, question...); report.Verdict != readiness.Incomplete {
+			t.Errorf("with no values it is %s: %v", report.Verdict, report.Coverage)
+		}
+		question = append(question, "--values", filepath.Join(s.dir, "values.yaml"))
+		if report := verdictOf(recorder, question...); report.Verdict != readiness.Ready {
+			t.Errorf("with the values it is %s: %v", report.Verdict, report.Coverage)
+		}
+	})
 	t.Run("it refuses one that moves to templates/, until it is given to the release", func(t *testing.T) {
 		s := all.in(t)
 		s.installChart("adopted", operatorChart{crds: crd("Bowl", "v1*")}, "bowls")

@@ -74,7 +74,7 @@ func TestAReleaseGivesTheHeadsOfItsManifests(t *testing.T) {
 		}
 	}
 	want := snapshot.HelmRelease{
-		Revision: 4, Time: time.Date(2030, 1, 2, 1, 0, 0, 0, time.UTC),
+		Revision: 4, Time: time.Date(2030, 1, 2, 1, 0, 0, 0, time.UTC), HasValues: true,
 		ManagedBy: snapshot.ManagedBy{Deployer: snapshot.FluxHelmRelease, ObjectName: snapshot.ObjectName{Name: "flux"}},
 		Manifests: []snapshot.Manifest{head("v1", "Secret", "key"), head("batch/v1", "Job", "bye")},
 	}

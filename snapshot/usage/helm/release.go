@@ -27,13 +27,19 @@ type storedRelease struct {
 	Info      struct {
 		LastDeployed string `json:"last_deployed"`
 	} `json:"info"`
-	Chart    storedChart `json:"chart"`
-	Manifest string      `json:"manifest"`
+	Chart    storedChart           `json:"chart"`
+	Values   map[string]passedOver `json:"config"`
+	Manifest string                `json:"manifest"`
 	Hooks    []struct {
 		Manifest string   `json:"manifest"`
 		Events   []string `json:"events"`
 	} `json:"hooks"`
 }
+
+// passedOver takes any JSON, and holds nothing of it.
+type passedOver struct{}
+
+func (passedOver) UnmarshalJSON([]byte) error { return nil }
 
 type storedChart struct {
 	Metadata struct {
@@ -83,7 +89,7 @@ func decodeRelease(payload []byte, from revision) (snapshot.HelmRelease, error) 
 		release.Time = deployed.UTC()
 	}
 	release.Chart, release.ChartVersion = stored.Chart.Metadata.Name, stored.Chart.Metadata.Version
-	release.AppVersion = stored.Chart.Metadata.AppVersion
+	release.AppVersion, release.HasValues = stored.Chart.Metadata.AppVersion, len(stored.Values) > 0
 	release.CRDsFolder = stored.Chart.crdsFolder()
 	release.Manifests, err = manifests.Parse([]byte(stored.Manifest))
 	for _, hook := range stored.Hooks {

@@ -10,6 +10,7 @@ import (
 var gapAdvice = map[snapshot.Remedy]string{
 	snapshot.WidenScope:       "scan the whole cluster, or narrow the report with --namespace",
 	readiness.NameRelease:     "name it with --release NAMESPACE/NAME",
+	readiness.GiveValues:      "give --values those that you will upgrade with; `helm get values` prints today's",
 	readiness.ReadContents:    "pass --live, or --skip contents",
 	readiness.TryContents:     "mend what could not be read, or try the upgrade on a copy of the objects and pass --skip contents",
 	readiness.CheckNamespace:  "check --namespace",

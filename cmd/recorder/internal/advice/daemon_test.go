@@ -46,7 +46,7 @@ func TestADaemonIsAdvisedOnlyTheFlagsOfRun(t *testing.T) {
 		t.Fatalf("found only the remedies %q", remedies)
 	}
 	for _, remedy := range remedies {
-		if remedy == readiness.NameRelease { // a daemon is never given a chart
+		if remedy == readiness.NameRelease || remedy == readiness.GiveValues { // a daemon is never given a chart
 			continue
 		}
 		report := readiness.Report{Findings: []readiness.Finding{{Steps: []readiness.Step{{Do: "Do it.", Remedy: remedy}}}}}
