@@ -25,12 +25,17 @@ type backlog struct {
 
 // hit is a call that no longer points into its chunk.
 type hit struct {
-	row        *row
-	received   time.Time
-	id         snapshot.RequestID
-	verb       snapshot.Verbs
+	request
 	outcome    snapshot.Outcomes
 	deprecated bool
+}
+
+// request is what the stages of one request have in common.
+type request struct {
+	row      *row
+	received time.Time
+	id       snapshot.RequestID
+	verb     snapshot.Verbs
 }
 
 // touch is the object, or the namespace of the collection, of one of the hits.
@@ -56,15 +61,32 @@ func (b *backlog) add(c *call) *row {
 	if !row.waiting {
 		row.waiting, b.waiting = true, append(b.waiting, row)
 	}
+	at := b.hitOf(request{row, c.received, c.id, c.verb})
+	b.hits[at].outcome |= c.outcome
+	b.hits[at].deprecated = b.hits[at].deprecated || c.deprecated
 	if (c.onObject || c.verb&snapshot.OnCollections != 0) && (c.deprecated || !row.lasting) {
 		object := snapshot.ObjectName{Namespace: b.name(c.object.Namespace)}
 		if c.onObject {
 			object.Name = b.name(c.object.Name)
 		}
-		b.touches = append(b.touches, touch{object, len(b.hits)})
+		b.touches = appendIfNew(b.touches, touch{object, at})
 	}
-	b.hits = append(b.hits, hit{row, c.received, c.id, c.verb, c.outcome, c.deprecated})
 	return row
+}
+
+// hitOf returns the place of a request's hit. Stages that are neighbours in the log share one.
+func (b *backlog) hitOf(r request) int {
+	if len(b.hits) == 0 || b.hits[len(b.hits)-1].request != r {
+		b.hits = append(b.hits, hit{request: r})
+	}
+	return len(b.hits) - 1
+}
+
+func appendIfNew(touches []touch, t touch) []touch {
+	if len(touches) > 0 && touches[len(touches)-1] == t {
+		return touches
+	}
+	return append(touches, t)
 }
 
 // flush counts the calls in a tally.
@@ -93,7 +115,7 @@ func (b *backlog) flush(into *snapshot.Tally) {
 }
 
 func (b *backlog) row(key rowKey) *row {
-	if last := len(b.hits) - 1; last >= 0 && b.hits[last].row.key == key { // the stages of a request are often neighbours
+	if last := len(b.hits) - 1; last >= 0 && b.hits[last].row.key == key {
 		return b.hits[last].row
 	}
 	if known := b.rows[key]; known != nil {

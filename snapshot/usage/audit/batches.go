@@ -28,7 +28,7 @@ func (b *batches) take(from *backlog) error {
 	}
 	// Measuring walks the whole tally, so it waits until that could be full.
 	const mostPerHit, mostPerRow = 256, 900
-	b.size += mostPerHit*len(from.hits) + mostPerRow*len(from.waiting)
+	b.size += mostPerHit*max(len(from.hits), len(from.touches)) + mostPerRow*len(from.waiting)
 	b.names += from.newSize
 	from.flush(b.tally)
 	if b.size+b.names < b.limit {

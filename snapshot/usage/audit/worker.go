@@ -41,7 +41,7 @@ func (w *worker) Flush() error {
 	r.current.add(&chunk)
 	r.mutex.Unlock()
 
-	if len(w.backlog.hits) < limits.backlog && w.backlog.indexSize < limits.index {
+	if max(len(w.backlog.hits), len(w.backlog.touches)) < limits.backlog && w.backlog.indexSize < limits.index {
 		return nil
 	}
 	err := r.batches.take(&w.backlog)

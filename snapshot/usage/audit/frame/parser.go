@@ -95,7 +95,7 @@ func (p *parser) record(start int) {
 	// An object that fills its line needs no search for its end.
 	if p.lists == 0 && (start == 0 || p.data[start-1] == '\n') {
 		line, _, whole := bytes.Cut(p.data[p.at:], []byte("\n"))
-		record.Text = bytes.TrimRight(line, space)
+		record.Text = bytes.TrimSuffix(line, []byte("\r"))
 		if (whole || p.final) && bytes.HasSuffix(record.Text, []byte("}")) && p.decode(record, start) {
 			p.at += len(line)
 			return
