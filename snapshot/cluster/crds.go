@@ -44,7 +44,8 @@ func newDefinitions() *definitions {
 //
 // The API server's cache is trusted to say which have not changed, since the server itself
 // serves by that cache. The others are read from etcd: a lagging cache would invent a rollback.
-func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*definitions, error) {
+// A first look has nothing to be rolled back from, and spares etcd.
+func (c *Client) definitions(ctx context.Context, previous snapshot.Surface, discovered <-chan struct{}) (*definitions, error) {
 	found := newDefinitions()
 	for id, resource := range previous.Resources {
 		if resource.CRD != nil {
@@ -52,18 +53,21 @@ func (c *Client) definitions(ctx context.Context, previous snapshot.Surface) (*d
 		}
 	}
 	var changed []snapshot.ResourceID
-	if len(previous.Resources) > 0 {
+	first := len(previous.Resources) == 0
+	if !first {
+		<-discovered
 		cached, err := c.revisions(ctx, true)
 		if err != nil {
 			return nil, err
 		}
 		changed = found.dropChanged(cached)
 	}
-	if len(previous.Resources) == 0 || len(changed) > maxSingleFetches {
-		// The cache may fill in any CRD that it holds at the revision that etcd names.
+	if first || len(changed) > maxSingleFetches {
+		// The cache may fill in any CRD that it holds at the revision that the later list names.
 		var filling errgroup.Group
 		filling.Go(func() error { return c.listDefinitions(ctx, found) })
-		current, err := c.revisions(ctx, false)
+		<-discovered
+		current, err := c.revisions(ctx, first)
 		if err := cmp.Or(err, filling.Wait()); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	apidiscovery "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
@@ -60,12 +61,12 @@ func everyGroup(string) bool { return true }
 // discover marks a group version that fails as unavailable. It spends no request on a group that is not wanted.
 func (c *Client) discover(ctx context.Context, wanted func(group string) bool) (snapshot.Surface, error) {
 	surface := snapshot.NewSurface()
+	documents, err := c.discoveryDocuments(ctx)
+	if err != nil {
+		return surface, err
+	}
 	var legacy []snapshot.GroupVersion
-	for _, path := range []string{"/api", "/apis"} {
-		document, err := c.discoveryDocument(ctx, path)
-		if err != nil {
-			return surface, err
-		}
+	for _, document := range documents {
 		surface.AddAggregated(&document.aggregated)
 		for _, group := range document.legacy {
 			if !wanted(group.Name) {
@@ -98,6 +99,19 @@ type document struct {
 	etag       string
 	aggregated apidiscovery.APIGroupDiscoveryList
 	legacy     []metav1.APIGroup
+}
+
+func (c *Client) discoveryDocuments(ctx context.Context) ([]*document, error) {
+	paths := []string{"/api", "/apis"}
+	documents := make([]*document, len(paths))
+	var fetches errgroup.Group
+	for i, path := range paths {
+		fetches.Go(func() (err error) {
+			documents[i], err = c.discoveryDocument(ctx, path)
+			return err
+		})
+	}
+	return documents, fetches.Wait()
 }
 
 func (c *Client) discoveryDocument(ctx context.Context, path string) (*document, error) {

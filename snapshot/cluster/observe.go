@@ -1,14 +1,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"strings"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"recorder/snapshot"
@@ -31,16 +32,23 @@ const (
 // Observe looks at the cluster's surface. Parts that cannot be read are taken from
 // previous, which may be empty, and are named in Unread.
 func (c *Client) Observe(ctx context.Context, previous snapshot.Surface) (snapshot.Observation, error) {
-	return c.observe(ctx, previous, func() (*definitions, error) { return c.definitions(ctx, previous) })
+	return c.observe(ctx, previous, func(ctx context.Context, discovered <-chan struct{}) (*definitions, error) {
+		return c.definitions(ctx, previous, discovered)
+	})
 }
 
 // ObserveGroups is a first look that reads the CRDs of some groups only. Of the other custom
 // resources it has what discovery says, so it answers one question, and is not for a history.
 func (c *Client) ObserveGroups(ctx context.Context, groups []string) (snapshot.Observation, error) {
-	return c.observe(ctx, snapshot.Surface{}, func() (*definitions, error) { return c.definitionsOf(ctx, groups) })
+	return c.observe(ctx, snapshot.Surface{}, func(ctx context.Context, discovered <-chan struct{}) (*definitions, error) {
+		<-discovered
+		return c.definitionsOf(ctx, groups)
+	})
 }
 
-type readDefinitions func() (*definitions, error)
+// readDefinitions must list the CRDs only once discovery was read, so that every CRD
+// in discovery is in that list too, unless it was deleted. It may fetch ahead of that.
+type readDefinitions func(ctx context.Context, discovered <-chan struct{}) (*definitions, error)
 
 func (c *Client) observe(ctx context.Context, previous snapshot.Surface, read readDefinitions) (snapshot.Observation, error) {
 	for pause := firstPause; ; pause *= 2 {
@@ -67,27 +75,35 @@ type look struct {
 }
 
 func (c *Client) look(ctx context.Context, previous snapshot.Surface, read readDefinitions) (look, error) {
-	l := look{previous: previous}
-	// Discovery comes first, so that every CRD in it is in the later list too, unless it was deleted.
-	var err error
-	l.Surface, err = c.served(ctx)
-	if err != nil {
-		return l, err
-	}
-	offered := builtIn(l.Surface)
-
 	var (
-		reads                             sync.WaitGroup
+		l                                 = look{previous: previous}
 		crds                              *definitions
 		crdsErr, servicesErr, identityErr error
+		discovered                        = make(chan struct{})
 	)
-	reads.Go(func() { crds, crdsErr = read() })
-	reads.Go(func() { l.services, servicesErr = c.apiServices(ctx) })
-	reads.Go(func() { l.Cluster, identityErr = c.Identity(ctx) })
-	reads.Wait()
-	if identityErr != nil {
-		return l, identityErr
+	reads, reading := errgroup.WithContext(ctx)
+	reads.Go(func() error {
+		crds, crdsErr = read(reading, discovered)
+		return nil
+	})
+	reads.Go(func() error {
+		l.Cluster, identityErr = c.Identity(reading)
+		return nil
+	})
+	reads.Go(func() (err error) {
+		l.Surface, err = c.served(reading)
+		close(discovered)
+		if err != nil {
+			return err
+		}
+		l.services, servicesErr = c.apiServices(reading)
+		return c.checkRelease(reading, l.Surface.Release)
+	})
+	failure := reads.Wait()
+	if failure != nil || identityErr != nil {
+		return l, cmp.Or(failure, identityErr)
 	}
+	offered := builtIn(l.Surface)
 
 	l.expect(l.services)
 	if (crdsErr != nil || servicesErr != nil) && len(l.vanished()) > 0 && !c.ready(ctx) {
@@ -105,16 +121,22 @@ func (c *Client) look(ctx context.Context, previous snapshot.Surface, read readD
 	return l, c.confirm(ctx, l, offered)
 }
 
-// confirm checks that the release and the built-in APIs that discovery offered came from one server.
+func (c *Client) checkRelease(ctx context.Context, want snapshot.Release) error {
+	release, err := c.release(ctx)
+	if err == nil && release != want {
+		return ErrMixedServers
+	}
+	return err
+}
+
+// confirm checks, after a change, that the release and the built-in APIs that discovery offered came from one server.
 func (c *Client) confirm(ctx context.Context, l look, offered map[snapshot.API]string) error {
-	changed := len(l.previous.Resources) > 0 &&
-		(l.Surface.Release != l.previous.Release || !maps.Equal(builtIn(l.Surface), builtIn(l.previous)))
+	unchanged := l.Surface.Release == l.previous.Release && maps.Equal(builtIn(l.Surface), builtIn(l.previous))
+	if unchanged || len(l.previous.Resources) == 0 {
+		return nil
+	}
 	for range confirmations {
-		release, err := c.release(ctx)
-		if err == nil && release != l.Surface.Release {
-			return ErrMixedServers
-		}
-		if err != nil || !changed {
+		if err := c.checkRelease(ctx, l.Surface.Release); err != nil {
 			return err
 		}
 		again, err := c.discover(ctx, lifecycle.HasGroup)
