@@ -20,6 +20,19 @@ func recordKey(source snapshot.Source, number int) key {
 // Records returns the newest record of each source, in the order of the sources' names.
 func (r *Reader) Records() ([]snapshot.Record, error) { return r.records(false) }
 
+// Record returns the newest record of one source, which is empty if there is none.
+func (r *Reader) Record(source snapshot.Source) (snapshot.Record, error) {
+	if _, stored := r.head.Records[source]; stored {
+		return r.record(source, false)
+	}
+	if r.head.Scan == 0 {
+		return snapshot.Record{}, nil
+	}
+	records, err := r.format1Records(false)
+	record, _ := snapshot.Records(records).Of(source)
+	return record, err
+}
+
 // BriefRecords is Records with each record cut down by [snapshot.Record.Brief], at a fraction of the cost.
 func (r *Reader) BriefRecords() ([]snapshot.Record, error) { return r.records(true) }
 

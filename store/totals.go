@@ -11,9 +11,16 @@ import (
 	"recorder/store/internal/segments"
 )
 
+// Rows chooses rows of calls. A nil function accepts all.
+type Rows struct {
+	API   func(snapshot.API) bool
+	Build func(snapshot.Build) bool
+}
+
 // Totals is Calls with the days of each row summed into one, and without the objects touched, which is several
-// times cheaper. Nothing can be merged into the result. keep is also told the end of the days in question.
-func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.Time) bool) (*snapshot.Tally, error) {
+// times cheaper, and most so from the start of a month. No more calls can be merged into a row of the result.
+func (r *Reader) Totals(since time.Time, keep Rows) (*snapshot.Tally, error) {
+	want := segments.Selection{Since: since, Keep: keep.API, WithoutTouched: true}
 	// No day is in two runs, so each run can be summed on its own.
 	all := runs(r.segmentsSince(since))
 	parts := make([]snapshot.Tally, max(1, workersFor(len(all))))
@@ -25,13 +32,13 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 	var work errgroup.Group
 	for i := range parts {
 		work.Go(func() error {
-			for run := range queue {
-				want := segments.Selection{Since: since, WithoutTouched: true}
-				if keep != nil {
-					until := snapshot.Midnight(slices.MaxFunc(run, func(a, b segment) int { return a.Last - b.Last }).Last + 1)
-					want.Keep = func(api snapshot.API) bool { return keep(api, until) }
+			add := func(row *snapshot.Calls) {
+				if keep.Build == nil || keep.Build(row.Build) {
+					addUp(&parts[i], row)
 				}
-				if err := r.sum(run, want, &parts[i]); err != nil {
+			}
+			for run := range queue {
+				if err := r.sum(run, want, add); err != nil {
 					return err
 				}
 			}
@@ -51,19 +58,17 @@ func (r *Reader) Totals(since time.Time, keep func(api snapshot.API, until time.
 	return totals, nil
 }
 
-func (r *Reader) sum(run []segment, want segments.Selection, into *snapshot.Tally) error {
+func (r *Reader) sum(run []segment, want segments.Selection, add func(*snapshot.Calls)) error {
 	if len(run) == 1 {
 		want.Summed = true
-		return r.get(run[0].key(), func(payload []byte) error {
-			return run[0].Decode(payload, want, func(row *snapshot.Calls) { addUp(into, row) })
-		})
+		return r.get(run[0].key(), func(payload []byte) error { return run[0].Decode(payload, want, add) })
 	}
 	merged, err := r.merged(run, want)
 	if err != nil {
 		return err
 	}
 	for row := range merged.All() {
-		addUp(into, row)
+		add(row)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package store_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -42,13 +43,19 @@ func wantTotals(t *testing.T, path string, starts ...time.Time) {
 	preGA := func(api snapshot.API) bool { return !snapshot.IsGA(api.Version) }
 	must(t, store.View(background, path, func(r *store.Reader) error {
 		for _, since := range starts {
-			days, totals := got(r.Calls(since, nil)), got(r.Totals(since, nil))
+			days, totals := got(r.Calls(since, nil)), got(r.Totals(since, store.Rows{}))
 			if d := cmp.Diff(summarize(days), summarize(totals)) + cmp.Diff(days.Coverage, totals.Coverage); d != "" || days.Len() == 0 {
 				t.Errorf("%d rows since %s: %s", days.Len(), since, d)
 			}
-			kept := got(r.Totals(since, func(api snapshot.API, _ time.Time) bool { return preGA(api) }))
+			kept := got(r.Totals(since, store.Rows{API: preGA}))
 			if d := cmp.Diff(summarize(got(r.Calls(since, preGA))), summarize(kept)); d != "" {
 				t.Errorf("pre-GA since %s: %s", since, d)
+			}
+			one := days.Rows()[0].Build
+			want := slices.DeleteFunc(summarize(days), func(s summary) bool { return s.Row.Build != one })
+			kept = got(r.Totals(since, store.Rows{Build: func(build snapshot.Build) bool { return build == one }}))
+			if d := cmp.Diff(want, summarize(kept)); d != "" {
+				t.Errorf("%v since %s: %s", one, since, d)
 			}
 		}
 		return nil

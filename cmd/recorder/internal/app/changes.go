@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"time"
 
 	"recorder/cmd/recorder/internal/advice"
 	"recorder/diff"
@@ -137,10 +136,10 @@ func (p *past) attachClients(document *Changes) error {
 	for i, change := range document.Changes {
 		changed[change.Group] = append(changed[change.Group], &document.Changes[i])
 	}
-	evidence, err := p.evidence(first.Add(-p.window), p.whoOnly(func(api snapshot.API, until time.Time) bool {
-		// Recent calls on other APIs tell which clients follow discovery.
-		return p.now.Sub(until) < p.window || slices.ContainsFunc(changed[api.Group], func(c *diff.Change) bool { return c.Affects(api) })
-	}))
+	affected := func(api snapshot.API) bool {
+		return slices.ContainsFunc(changed[api.Group], func(c *diff.Change) bool { return c.Affects(api) })
+	}
+	evidence, err := p.evidence(first.Add(-p.window), p.whoCalls(affected))
 	if err != nil {
 		return err
 	}
@@ -149,7 +148,7 @@ func (p *past) attachClients(document *Changes) error {
 		return err
 	}
 	diff.Attach(document.Changes, diff.Usages(&evidence, now))
-	if !p.Cluster().Files || evidence.Tally.Len() > 0 {
+	if !p.Cluster().Files || len(evidence.Tally.Coverage.Logged) > 0 {
 		document.Coverage = clientCoverage(&evidence)
 	}
 	return nil

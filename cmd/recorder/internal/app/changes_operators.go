@@ -82,8 +82,8 @@ func (p *past) releasesWithin(w walk) ([]snapshot.HelmRelease, error) {
 	if len(changedCRDs(w.surfaces[0], w.surfaces[last])) == 0 {
 		return nil, nil
 	}
-	records, err := p.Records()
-	return slices.DeleteFunc(snapshot.NewScan(records).Releases, func(release snapshot.HelmRelease) bool {
+	helm, err := p.Record(snapshot.SourceHelm)
+	return slices.DeleteFunc(snapshot.NewScan(snapshot.Records{helm}).Releases, func(release snapshot.HelmRelease) bool {
 		return release.Time.Before(w.moments[0].Time.Add(-time.Second)) || release.Time.After(w.moments[last].Time)
 	}), err
 }

@@ -31,7 +31,7 @@ func (h History) Clients(ctx context.Context, resource, since string, all bool) 
 			return err
 		}
 		l.Cluster = p.name
-		l.Evidence, err = p.evidence(start, p.whoOnly(nil))
+		l.Evidence, err = p.evidence(start, p.whoOnly())
 		if err != nil {
 			return err
 		}

@@ -104,9 +104,37 @@ type depth struct {
 	records func() ([]snapshot.Record, error)
 }
 
-// whoOnly tells who uses which version, and not on which objects. keep is as for Totals.
-func (p *past) whoOnly(keep func(snapshot.API, time.Time) bool) depth {
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, keep) }, p.BriefRecords}
+// whoOnly tells who uses which version, and not on which objects.
+func (p *past) whoOnly() depth {
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Totals(since, store.Rows{}) }, p.BriefRecords}
+}
+
+// whoCalls is whoOnly for some APIs.
+func (p *past) whoCalls(wanted func(snapshot.API) bool) depth {
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.callersOf(wanted, since) }, p.BriefRecords}
+}
+
+// callersOf adds the callers' recent calls on other APIs, which tell whether they follow discovery.
+func (p *past) callersOf(wanted func(snapshot.API) bool, since time.Time) (*snapshot.Tally, error) {
+	tally, err := p.Totals(since, store.Rows{API: wanted})
+	if err != nil {
+		return nil, err
+	}
+	// The coverage of a log rests on the calls that overflowed, and on recorder's own.
+	users := map[string]bool{snapshot.OtherClients.User: true}
+	for calls := range tally.All() {
+		users[calls.Build.User] = true
+	}
+	year, month, _ := p.now.Add(-p.window).Date()
+	others, err := p.Totals(time.Date(year, month, 1, 0, 0, 0, 0, time.UTC), store.Rows{
+		API:   func(api snapshot.API) bool { return !wanted(api) },
+		Build: func(build snapshot.Build) bool { return users[build.User] || build.Client().Agent == snapshot.OwnAgent },
+	})
+	if err != nil {
+		return nil, err
+	}
+	tally.Merge(others)
+	return tally, nil
 }
 
 // forVerdict is all the evidence, with calls by day. Calls from before the usual window come by month,
