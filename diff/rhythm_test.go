@@ -66,7 +66,8 @@ func TestCondensingKeepsTheRhythmOfABuildAndNeverHastensThatOfSeveral(t *testing
 		for range 1 + random.IntN(3) {
 			calls, copied := &snapshot.Calls{}, &snapshot.Calls{}
 			for id := range 1 + random.IntN(60) {
-				calls.Add(snapshot.RequestID(id), start.Add(time.Duration(random.IntN(30*24*60))*time.Minute), snapshot.List, snapshot.Answered)
+				received := start.Add(time.Duration(random.IntN(30*24*60)) * time.Minute)
+				calls.Add(snapshot.RequestID(id), received, snapshot.List, snapshot.Answered)
 			}
 			copied.Merge(calls)
 			copied.Condense()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 
 	"recorder/cmd/recorder/internal/controlplane"
 )
@@ -60,7 +61,7 @@ func (b *bench) traffic(ctx context.Context, j job) error {
 		}
 	}
 	var log bytes.Buffer
-	args := append(j.argv[1:], "--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json")
+	args := slices.Concat(j.argv[1:], []string{"--kubeconfig", b.kubeconfig, "--log-level", "debug", "--log-format", "json"})
 	cmd := exec.CommandContext(ctx, j.argv[0], args...)
 	cmd.Stderr = &log
 	_ = cmd.Run() // findings are no failure, and a failure logs no traffic

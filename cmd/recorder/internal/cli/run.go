@@ -31,7 +31,7 @@ func declareDaemonSettings(flags *pflag.FlagSet) {
 	flags.String("listen", "127.0.0.1:9780", "`address` of the timeline, the history, the metrics and the probes")
 	flags.String("poll-interval", "30s", "longest `time` between two looks at the surface; watches bring most changes at once")
 	flags.String("scan-interval", "1h", "`time` between two scans of objects, Helm and metrics; 0 for none")
-	flags.String("retention", "400d", "`time` for which logged and counted calls are kept; 0 for ever; the surface's history is always kept")
+	flags.String("retention", "400d", "`time` for which calls are kept; 0 for ever; the surface's history is always kept")
 	flags.StringArray("audit-log", nil, "follow an audit log: a file, folder or - (`path`); repeats")
 	flags.String("from-cluster", "", fromClusterUsage)
 	flags.String("audit-webhook-listen", "", "`address` at which API servers may post audit events (default: off)")
