@@ -69,8 +69,10 @@ func TestCondensingKeepsTheRhythmOfABuildAndNeverHastensThatOfSeveral(t *testing
 				received := start.Add(time.Duration(random.IntN(30*24*60)) * time.Minute)
 				calls.Add(snapshot.RequestID(id), received, snapshot.List, snapshot.Answered)
 			}
-			copied.Merge(calls)
-			copied.Condense()
+			month := &snapshot.Calls{}
+			month.Merge(calls)
+			month.Condense()
+			copied.Merge(month) // as when a crowded tally is capped
 			daily, condensed = append(daily, snapshot.BuildCalls{Calls: calls}), append(condensed, snapshot.BuildCalls{Calls: copied})
 		}
 		want, got := RhythmOfCalls(daily, start, watched), RhythmOfCalls(condensed, start, watched)

@@ -151,6 +151,7 @@ func (d *Day) merge(other *Day) {
 		d.Requests.Merge(other.Requests)
 	}
 	d.Period = d.Join(other.Period)
+	d.Lull = max(d.Lull, other.Lull)
 	d.Verbs |= other.Verbs
 	d.Outcomes |= other.Outcomes
 	d.Slots.merge(&other.Slots)
