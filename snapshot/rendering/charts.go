@@ -96,6 +96,15 @@ type capabilities struct {
 	HelmReleases map[string]snapshot.ObjectName
 }
 
+func (c capabilities) hasRelease() bool {
+	for _, release := range c.HelmReleases {
+		if release.Name != "" {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *run) capabilities(charts chartSet) (capabilities, error) {
 	if len(charts.roots) == 0 {
 		return capabilities{}, nil
@@ -131,7 +140,7 @@ func (r *run) chart(ctx context.Context, root files.File, cluster capabilities, 
 	if !isPacked(root.Name) {
 		path = files.RealPath(filepath.Dir(root.Name))
 	}
-	order := chartJob{Path: path, Values: r.valuesFor(path), Cluster: cluster, AsUpgrade: len(cluster.HelmReleases) > 0}
+	order := chartJob{Path: path, Values: r.valuesFor(path), Cluster: cluster, AsUpgrade: cluster.hasRelease()}
 	var output files.Output
 	report := func(f fault) {
 		name := r.nameOf(cmp.Or(f.File, root.Resolved), root)

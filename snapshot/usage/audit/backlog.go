@@ -115,7 +115,7 @@ func (b *backlog) flush(into *snapshot.Tally) {
 }
 
 func (b *backlog) row(key rowKey) *row {
-	if last := len(b.hits) - 1; last >= 0 && b.hits[last].row.key == key {
+	if last := len(b.hits) - 1; last >= 0 && b.hits[last].row.key == key { // the stages of a request are often neighbours
 		return b.hits[last].row
 	}
 	if known := b.rows[key]; known != nil {

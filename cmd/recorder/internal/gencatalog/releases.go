@@ -34,7 +34,7 @@ func (s source) read(ctx context.Context, clones string) ([]*catalog.Operator, e
 				if err != nil && tag == minor.newest().Name {
 					return nil, fmt.Errorf("%s: %w", tag, err)
 				}
-				// An earlier patch that cannot be read has no CRDs, and so is worse for every kind.
+				// An earlier patch lacks the CRDs that could not be read, and so is worse for those kinds.
 				patches = append(patches, patch{name: tag[len(s.tagPrefix):], crds: crds})
 			}
 			if err := history.add(minor.newest(), patches, reader.schemas); err != nil {
