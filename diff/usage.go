@@ -42,6 +42,7 @@ type Usage struct {
 // BuildSeen is when one build of a client called.
 type BuildSeen struct {
 	UserAgent string    `json:"userAgent"`
+	Workload  string    `json:"workload,omitempty"`
 	FirstSeen time.Time `json:"firstSeen"`
 	LastSeen  time.Time `json:"lastSeen"`
 }
@@ -97,7 +98,7 @@ func called(client *Client, api snapshot.API, builds []snapshot.BuildCalls) Usag
 		FirstSeen: total.From, LastSeen: total.To, Source: builds[0].Source, Role: client.roleIn(builds),
 	}
 	for _, calls := range builds {
-		usage.Builds = append(usage.Builds, BuildSeen{calls.Build.UserAgent, calls.From, calls.To})
+		usage.Builds = append(usage.Builds, BuildSeen{calls.Build.UserAgent, calls.Build.Workload, calls.From, calls.To})
 		if calls.Deprecated {
 			usage.Status = Deprecated
 		}

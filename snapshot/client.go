@@ -13,10 +13,12 @@ func (c Client) Compare(other Client) int {
 	return compareNames(c.User, other.User, c.Agent, other.Agent)
 }
 
-// Build is one build of a client: its user name and its whole user agent.
+// Build is one build of a client in one workload: its user name and its whole user agent.
 type Build struct {
 	User      string `json:"user"`
 	UserAgent string `json:"userAgent"`
+	// Workload is such as "CronJob nightly", if the log names the calling pod. Several may share an account and an agent.
+	Workload string `json:"workload,omitempty"`
 }
 
 // UnnamedClients stands for the calls that OpenShift counts beyond those of an API's top users.
@@ -46,7 +48,10 @@ func (b Build) Client() Client {
 	return Client{User: b.User, Agent: product}
 }
 
-// Compare orders by user, then by user agent.
+// Compare orders by user, then by user agent, then by workload.
 func (b Build) Compare(other Build) int {
-	return compareNames(b.User, other.User, b.UserAgent, other.UserAgent)
+	if b.User != other.User {
+		return strings.Compare(b.User, other.User)
+	}
+	return compareNames(b.UserAgent, other.UserAgent, b.Workload, other.Workload)
 }

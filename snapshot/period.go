@@ -75,6 +75,11 @@ func (ps Periods) Joined(slack time.Duration) Periods {
 	return joined
 }
 
+// Has reports whether a time lies in one of the periods.
+func (ps Periods) Has(t time.Time) bool {
+	return slices.ContainsFunc(ps, Period{From: t, To: t}.Overlaps)
+}
+
 // Since returns what lies at or after a time.
 func (ps Periods) Since(start time.Time) Periods {
 	var kept Periods

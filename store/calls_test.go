@@ -17,9 +17,9 @@ import (
 
 // call is one line of an audit log.
 type call struct {
-	id, user int
-	at       time.Time
-	version  string
+	id, user          int
+	at                time.Time
+	version, workload string
 }
 
 func tallyOf(calls ...call) *snapshot.Tally {
@@ -27,7 +27,7 @@ func tallyOf(calls ...call) *snapshot.Tally {
 	for _, c := range calls {
 		id := snapshot.RequestID(rand.NewPCG(uint64(c.id), 7).Uint64())
 		verb := snapshot.Verbs(1) << (c.id % 9)
-		row := tally.Of(snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1"}, widgets.At(c.version))
+		row := tally.Of(snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1", Workload: c.workload}, widgets.At(c.version))
 		row.Add(id, c.at, verb, snapshot.Outcomes(1)<<(c.id%4))
 		if c.version == "v1beta1" {
 			row.List(fmt.Sprint("ns-", c.id%3), snapshot.List, c.at)

@@ -94,6 +94,25 @@ func (r *Reader) format1Records(brief bool) ([]snapshot.Record, error) {
 	return records, nil
 }
 
+// noteFormat1Days takes all the segments for those of format 1.
+func (h *head) noteFormat1Days() {
+	for _, s := range h.Segments {
+		h.Format1Through = max(h.Format1Through, s.Last)
+	}
+}
+
+// asInFormat1 puts rows together that differ only by workload. Format 1 knew
+// none, so a log that is fed again would otherwise count beside its own rows.
+func asInFormat1(rows []*snapshot.Calls) []*snapshot.Calls {
+	var joined snapshot.Tally
+	for _, row := range rows {
+		build := row.Build
+		build.Workload = ""
+		joined.Of(build, row.API).Merge(row)
+	}
+	return joined.Rows()
+}
+
 // migrate brings a history to the current format, within the transaction of its first write.
 func (w *Writer) migrate() error {
 	w.head.Format = format

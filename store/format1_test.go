@@ -71,6 +71,22 @@ func TestAMigratedDayIsNotTimedUntilItsLogIsFedAgain(t *testing.T) {
 	same(t, "timed after all calls", true, new(today()).Timed())
 }
 
+func TestALogThatIsFedAgainCountsOnceThoughItNowNamesWorkloads(t *testing.T) {
+	const job = "CronJob nightly"
+	histories := fixtureHistories(t, "format1")
+	histories["a later export"] = reimport(t, histories["file"], newPath(t), false)
+	for name, path := range histories {
+		requests := totalOf(path).Requests
+		addTally(t, path, tallyOf(call{id: 5, at: epoch.Add(5 * time.Minute), workload: job}), epoch)
+		same(t, name+": requests", requests, totalOf(path).Requests)
+
+		addTally(t, path, tallyOf(call{id: 6, at: epoch.Add(day), workload: job}), epoch)
+		compact(t, path, epoch.Add(5*day))
+		later := callsOf(reimport(t, path, newPath(t), false), epoch.Add(day)).Rows()
+		same(t, name+": the next day's workload", job, later[0].Build.Workload)
+	}
+}
+
 func TestAMigratedListStillCountsForEveryNamespaceOnceNewerOnesJoinIt(t *testing.T) {
 	for name, path := range fixtureHistories(t, "format1") {
 		addTally(t, path, tallyOf(call{id: 3, at: epoch.Add(time.Hour), version: "v1beta1"}), epoch)

@@ -43,6 +43,8 @@ type state struct {
 	Gaps     snapshot.Periods       `json:"gaps,omitempty"`
 	Audit    snapshot.AuditCoverage `json:"audit,omitzero"`
 	Notified Notified               `json:"notified,omitzero"`
+	// Format1Through is the number of the last day on which format 1 kept calls.
+	Format1Through int `json:"format1Through,omitempty"`
 }
 
 // Notified is how far a daemon has delivered its notifications.
@@ -99,6 +101,9 @@ func (r *Reader) loadHead() error {
 	}
 	if err := supported(r.path, version.Format); err != nil {
 		return err
+	}
+	if version.Format == 1 {
+		r.head.noteFormat1Days()
 	}
 	if r.tx != nil && r.head.Tx != r.tx.ID() {
 		return damaged(r.path, fmt.Errorf("its head is from transaction %d, not %d", r.head.Tx, r.tx.ID()))

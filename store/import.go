@@ -153,6 +153,9 @@ func (m *importer) end(end *endLine, before hash) error {
 	case len(m.unused) > 0:
 		return errors.New("no event refers to one of the schemas before it")
 	}
+	if m.format == 1 {
+		m.head.noteFormat1Days()
+	}
 	m.ended = true
 	return nil
 }

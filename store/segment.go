@@ -54,7 +54,11 @@ func (w *Writer) putDays(tally *snapshot.Tally, written time.Time) error {
 	list, payloads := make([]segment, len(days)), make([][]byte, len(days))
 	numbers := slices.Sorted(maps.Keys(days))
 	err := inParallel(len(days), func(i int) (err error) {
-		list[i], payloads[i], err = newSegment(cappedDay(days[numbers[i]]), false, written)
+		rows := days[numbers[i]]
+		if numbers[i] <= w.head.Format1Through {
+			rows = asInFormat1(rows)
+		}
+		list[i], payloads[i], err = newSegment(cappedDay(rows), false, written)
 		return err
 	})
 	for i := 0; i < len(list) && err == nil; i++ {

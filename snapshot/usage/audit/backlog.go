@@ -125,13 +125,18 @@ func (b *backlog) row(key rowKey) *row {
 		b.rows, b.names = map[rowKey]*row{}, map[string]string{}
 	}
 	added := &row{
-		build: snapshot.Build{User: foldUser(b.name(key.build.User)), UserAgent: foldAgent(b.name(key.build.UserAgent))},
-		api:   snapshot.API{Group: b.name(key.api.Group), Version: b.name(key.api.Version), Resource: b.name(key.api.Resource)},
+		build: snapshot.Build{
+			User:      foldUser(b.name(key.build.User)),
+			UserAgent: foldAgent(b.name(key.build.UserAgent)),
+			Workload:  workloadOf(key.build.Workload),
+		},
+		api: snapshot.API{Group: b.name(key.api.Group), Version: b.name(key.api.Version), Resource: b.name(key.api.Resource)},
 	}
 	added.lasting = snapshot.IsGA(added.api.Version) && lifecycle.HasGroup(added.api.Group)
-	const rowSize = 240
+	const rowSize = 320
 	b.grow(rowSize)
-	for _, text := range []*string{&key.build.User, &key.build.UserAgent, &key.api.Group, &key.api.Version, &key.api.Resource} {
+	build, api := &key.build, &key.api
+	for _, text := range []*string{&build.User, &build.UserAgent, &build.Workload, &api.Group, &api.Version, &api.Resource} {
 		*text = strings.Clone(*text)
 		b.grow(len(*text))
 	}

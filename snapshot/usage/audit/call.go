@@ -26,7 +26,7 @@ type call struct {
 	provesReads bool
 }
 
-// rowKey is a build and an API as the log spells them. It is zero for a path that names no resource.
+// rowKey is a build and an API as the log spells them, with the pod for the workload. It is zero for a path that names no resource.
 type rowKey struct {
 	build snapshot.Build
 	api   snapshot.API
@@ -38,7 +38,7 @@ func newCall(e *event, received time.Time, from origin) call {
 	if ref.Resource == "" || ref.Version == "" {
 		return c
 	}
-	c.build = snapshot.Build{User: bounded(e.User.Name), UserAgent: bounded(e.UserAgent)}
+	c.build = snapshot.Build{User: bounded(e.User.Name), UserAgent: bounded(e.UserAgent), Workload: bounded(e.User.Extra.Pod[0])}
 	c.api = snapshot.API{Group: bounded(ref.Group), Version: bounded(ref.Version), Resource: bounded(ref.Resource)}
 	c.object = snapshot.ObjectName{Namespace: bounded(ref.Namespace), Name: bounded(ref.Name)}
 	c.verb, c.outcome = snapshot.ParseVerb(e.Verb), snapshot.OutcomeOf(e.Status.Code)

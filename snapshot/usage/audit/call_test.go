@@ -129,6 +129,24 @@ func TestNames(t *testing.T) {
 	}
 }
 
+func TestWorkloads(t *testing.T) {
+	long := strings.Repeat("n", 52)
+	for pod, want := range map[string]string{
+		"nightly-report-29983680-x7k2p": "CronJob nightly-report",
+		long + "-29983x7k2p":            "CronJob " + long,
+		"shop-v2-7c9f8d6b54-q4z8m":      "Deployment shop-v2",
+		long[:47] + "-7c9f8d6b54q4z8m":  "Deployment " + long[:47],
+		"pipeline-48213-x7k2p":          "",
+		"kube-proxy-x7k2p":              "",
+		"prometheus-k8s-0":              "",
+		"<b>-7c9f8d6b54-q4z8m":          "",
+	} {
+		event := listing(1)
+		event.Pod = pod
+		wantEqual(t, pod, want, ingest(t, render(t, audittest.Plain, event)).tally.Rows()[0].Build.Workload)
+	}
+}
+
 func TestBodiesAreNotMistakenForTheEvent(t *testing.T) {
 	events := sample(300)
 	if !slices.ContainsFunc(events, func(e audittest.Event) bool { return e.Body != "" }) {

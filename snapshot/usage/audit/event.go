@@ -21,7 +21,11 @@ type event struct {
 }
 
 type user struct {
-	Name string `json:"username"`
+	Name  string `json:"username"`
+	Extra struct {
+		// Pod is set for a token that is bound to one.
+		Pod [1]string `json:"authentication.kubernetes.io/pod-name"`
+	} `json:"extra"`
 }
 
 type objectRef struct {

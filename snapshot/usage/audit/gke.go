@@ -60,7 +60,7 @@ func (d *decoder) addGKE(entry *gkeEntry, timestamp json.RawMessage) {
 	dot := strings.LastIndexByte(payload.Method, '.')
 	e := event{
 		ID: cmp.Or(entry.Operation.ID, entry.InsertID), Verb: payload.Method[dot+1:], Received: timeText(timestamp),
-		User: user{payload.Caller.name()}, UserAgent: payload.Request.UserAgent, Annotations: entry.Labels,
+		User: user{Name: payload.Caller.name()}, UserAgent: payload.Request.UserAgent, Annotations: entry.Labels,
 	}
 	if entry.Operation.First && !entry.Operation.Last {
 		e.Stage = responseStarted

@@ -58,3 +58,26 @@ func foldAgent(agent string) string {
 	}
 	return agent
 }
+
+// podNames are how controllers name their pods: a CronJob by the minute of its schedule since 1970, and a Deployment
+// by a hash that has no digit under 4. Five random characters follow, for which a long name is cut to 58.
+var podNames = []struct {
+	kind    string
+	pattern *regexp.Regexp
+}{
+	{"CronJob", regexp.MustCompile(`^([a-z0-9.-]+)-[23]\d{7}-[a-z0-9]{5}$`)},
+	{"CronJob", regexp.MustCompile(`^([a-z0-9.-]{49,})-[23]\d{4,7}[a-z0-9]{5}$`)},
+	{"Deployment", regexp.MustCompile(`^([a-z0-9.-]+)-[4-9bcdf]{7,10}-[a-z0-9]{5}$`)},
+	{"Deployment", regexp.MustCompile(`^([a-z0-9.-]{47,})-[4-9bcdf]{5,10}[a-z0-9]{5}$`)},
+}
+
+// workloadOf names the CronJob or Deployment behind a pod. Other pods have none, since each
+// run of a pipeline may have a new name, and would never show a rhythm.
+func workloadOf(pod string) string {
+	for _, form := range podNames {
+		if match := form.pattern.FindStringSubmatch(pod); match != nil {
+			return form.kind + " " + match[1]
+		}
+	}
+	return ""
+}

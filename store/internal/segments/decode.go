@@ -83,6 +83,9 @@ func (d *rowDecoder) next() error {
 	row, summary := &d.row, &d.summary
 	row.Build = snapshot.Build{User: summary.text(), UserAgent: summary.text()}
 	flags := summary.number()
+	if flags&workloadFlag != 0 {
+		row.Build.Workload = summary.text()
+	}
 	row.Deprecated = flags&deprecatedFlag != 0
 	row.MoreTouched = flags&moreTouchedFlag != 0
 	row.Days, row.Listed = row.Days[:0], row.Listed[:0]

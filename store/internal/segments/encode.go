@@ -85,7 +85,10 @@ func (e *encoder) row(row *snapshot.Calls, firstDay int) {
 	e.text(row.Build.User)
 	e.text(row.Build.UserAgent)
 	flags := timesFlag | flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag)
-	e.number(flags | flag(len(row.Listed) > 0, listedFlag))
+	e.number(flags | flag(len(row.Listed) > 0, listedFlag) | flag(row.Build.Workload != "", workloadFlag))
+	if row.Build.Workload != "" {
+		e.text(row.Build.Workload)
+	}
 	e.number(uint64(len(row.Days)))
 	for i := range row.Days {
 		e.day(&row.Days[i], firstDay)

@@ -19,4 +19,5 @@ const (
 	// timesFlag says that each day has its successes and slots, which those of format 1 lack.
 	timesFlag
 	listedFlag
+	workloadFlag
 )

@@ -24,6 +24,8 @@ const (
 type Event struct {
 	ID, Stage, Verb string
 	Build           snapshot.Build
+	// Pod is the one that the caller's token is bound to, if any.
+	Pod string
 	// API is empty for a request that names no resource.
 	API         snapshot.API
 	Object      snapshot.ObjectName

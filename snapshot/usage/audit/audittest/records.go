@@ -70,7 +70,8 @@ func (e Event) uri() string {
 
 func (e Event) user() string {
 	return object("username", quote(e.Build.User), "uid", `"474121b7-8770-4c32-a14e-1afae1b1741e"`,
-		"groups", `["system:serviceaccounts","system:authenticated"]`)
+		"groups", `["system:serviceaccounts","system:authenticated"]`,
+		"extra", when(e.Pod != "", object("authentication.kubernetes.io/pod-name", "["+quote(e.Pod)+"]")))
 }
 
 func (e Event) objectRef() string {
