@@ -18,8 +18,8 @@ type Client struct {
 
 	offers *Offers
 	since  time.Time
-	// sweeps are the days on which each build read most resources, each at the version offered first.
-	sweeps map[snapshot.Build]map[int]bool
+	// sweeps are the times at which each build read most resources, each at the version offered first.
+	sweeps map[snapshot.Build]snapshot.Periods
 }
 
 // Clients groups the calls in the evidence by client. This program and a namesake under the same user are two.

@@ -30,7 +30,7 @@ func (c *Client) Following(calls snapshot.BuildCalls) Following {
 	for _, day := range readDays(calls, c.since) {
 		asOffered = asOffered && c.offers.FirstAt(calls.API, day.From) && c.offers.FirstAt(calls.API, day.To)
 		// A day that is not timed may stand for many, and any sweep has to do for it.
-		inSweeps = inSweeps && len(sweeps) > 0 && (!day.Timed() || sweeps[snapshot.DayNumber(day.To)])
+		inSweeps = inSweeps && len(sweeps) > 0 && (!day.Timed() || sweeps.Has(day.From) && sweeps.Has(day.To))
 	}
 	switch {
 	case asOffered && (isAmong(c.Agent, browsingTools) || inSweeps && IsGeneralTool(c.Agent)):
@@ -56,48 +56,6 @@ func readDays(calls snapshot.BuildCalls, since time.Time) []*snapshot.Day {
 		}
 	}
 	return days
-}
-
-// sweepsByBuild keeps builds apart, since one account may run a backup tool and an old job under one name.
-func (c *Client) sweepsByBuild(most int) map[snapshot.Build]map[int]bool {
-	if len(c.Calls) < most {
-		return nil
-	}
-	byBuild := map[snapshot.Build][]snapshot.BuildCalls{}
-	for _, calls := range c.Calls {
-		byBuild[calls.Build] = append(byBuild[calls.Build], calls)
-	}
-	sweeps := map[snapshot.Build]map[int]bool{}
-	for build, calls := range byBuild {
-		if len(calls) >= most {
-			sweeps[build] = c.sweepDays(calls, most)
-		}
-	}
-	return sweeps
-}
-
-// sweepDays finds the days on which calls read at least so many resources, each at the version
-// then offered first. A sweep may run past midnight, so a read counts for the days beside its own too.
-func (c *Client) sweepDays(all []snapshot.BuildCalls, most int) map[int]bool {
-	sweeps := map[int]bool{}
-	read, lastRead := map[int]int{}, map[int]snapshot.ResourceID{}
-	for _, calls := range all {
-		for _, day := range readDays(calls, c.since) {
-			if !c.offers.FirstAt(calls.API, day.From) && !c.offers.FirstAt(calls.API, day.To) {
-				continue
-			}
-			for number := snapshot.DayNumber(day.From) - 1; number <= snapshot.DayNumber(day.To)+1; number++ {
-				if lastRead[number] != calls.API.ResourceID() { // the calls of one resource stand together
-					lastRead[number] = calls.API.ResourceID()
-					read[number]++
-				}
-				if read[number] >= most {
-					sweeps[number] = true
-				}
-			}
-		}
-	}
-	return sweeps
 }
 
 // readsEveryVersion reports whether the API is one of all those that the build read because they were served.

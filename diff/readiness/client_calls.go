@@ -87,5 +87,8 @@ func describeCalls(calls snapshot.BuildCalls) Fact {
 	if calls.Build.UserAgent != "" {
 		detail += " from " + calls.Build.UserAgent
 	}
+	if calls.Build.Workload != "" {
+		detail += " in " + calls.Build.Workload
+	}
 	return Fact{calls.Source, detail, calls.To}
 }

@@ -36,6 +36,13 @@ func TestMoving(t *testing.T) {
 			w.answered(outcome, "ci app/2", list, newJobs, hour)
 		})
 	}
+	listAmongGets := func(last time.Duration) func(*world) {
+		return month(func(w *world) {
+			w.every(hour, "ci app/1", snapshot.Get, oldJobs, 29*day, day)
+			w.every(hour, "ci app/1", snapshot.Get, newJobs, day-time.Minute, 0)
+			w.every(7*day, "ci app/1", list, oldJobs, 29*day, last)
+		})
+	}
 	const blocks, hasMoved = "blocker client-calls app", "info client-calls app"
 	play(t, []scene{
 		{"overdue, with a success at the successor", changeOver("ci app/1", "ci app/2", hour, 14*day), hasMoved, says("has moved")},
@@ -61,6 +68,18 @@ func TestMoving(t *testing.T) {
 			changeOver("ci app/1", "ci app/2", hour, 3*day)(w)
 			w.every(7*day, "ci app/0", list, oldJobs, 29*day, 6*day)
 		}, blocks, nil},
+		{"one with the very same agent, in a workload of its own", func(w *world) {
+			changeOver("ci app/1 in Deployment shop", "ci app/1 in Deployment shop", hour, 3*day)(w)
+			w.every(7*day, "ci app/1 in CronJob report", list, oldJobs, 29*day, 6*day)
+		}, blocks, says("from app/1 in CronJob report")},
+		{"a workload that was renamed as it moved",
+			changeOver("ci app/1 in Deployment old", "ci app/2 in Deployment new", hour, day), hasMoved, nil},
+		{"a weekly list among gets that moved", listAmongGets(6 * day), blocks, says("clears after 35h")},
+		{"a week after the last such list", listAmongGets(9 * day), hasMoved, nil},
+		{"a watch stands for a list", func(w *world) {
+			listAmongGets(6 * day)(w)
+			w.call("ci app/1", snapshot.Watch, newJobs, hour)
+		}, hasMoved, nil},
 		{"a daily job that is rebuilt for each run", month(func(w *world) {
 			for _, run := range []time.Duration{3 * day, 2 * day, day} {
 				w.call("ci app/"+run.String(), list, oldJobs, run)
@@ -70,6 +89,7 @@ func TestMoving(t *testing.T) {
 
 		{"with one call, a later build only warns", once("ci app/1", "ci app/2"), "warning client-calls app", says("Probably moved")},
 		{"the same build does not", once("ci app/1", "ci app/1"), blocks, nil},
+		{"nor another workload's build", once("ci app/1 in CronJob report", "ci app/2 in Deployment shop"), blocks, nil},
 		{"nor a newer kubectl", once("ci kubectl/1", "ci kubectl/2"), "blocker client-calls kubectl", says("script or manifest")},
 		{"nor a newer library", once("ci OpenAPI-Generator/28", "ci OpenAPI-Generator/29"), "blocker client-calls OpenAPI-Generator", nil},
 		{"it blocks again if the old build calls", func(w *world) {
@@ -80,6 +100,12 @@ func TestMoving(t *testing.T) {
 			changeOver("ci app/1", "ci app/2", hour, 3*day)(w)
 			w.call("ci app/0", list, oldJobs, 6*day)
 		}, blocks, nil},
+		{"even if that build's writes are settled", month(func(w *world) {
+			w.object(newJobs, "a", wrote("app", "batch/v1", hour))
+			w.every(hour, "ci app/1", snapshot.Patch, oldJobs, 29*day, 3*day, "a")
+			w.every(hour, "ci app/2", snapshot.Patch, newJobs, 3*day-time.Minute, 0, "a")
+			w.call("ci app/0", snapshot.Get, oldJobs, 6*day)
+		}), blocks, nil},
 		{"a script's writes do not move with another's reads", month(func(w *world) {
 			w.every(hour, "ci kubectl/1", snapshot.Patch, oldJobs, 9*day, day, "gone")
 			w.call("ci kubectl/1", list, newJobs, hour)
@@ -149,6 +175,17 @@ func TestFollowing(t *testing.T) {
 			w.readsAll("ci backup/1", 20*day)
 			w.call("ci backup/1", list, policies, hour)
 		}, "blocker client-calls backup", nil},
+		{"or hours after its sweep", func(w *world) {
+			w.readsAll("ci backup/1", 4*hour)
+			w.call("ci backup/1", list, policies, hour)
+		}, "blocker client-calls backup", nil},
+		{"a sweep that takes six hours is one", func(w *world) {
+			resources := w.Now.Sorted()
+			for i, resource := range resources {
+				on := resource.At(w.Now.OfferedFirst(resource.ResourceID)).String()
+				w.call("ci backup/1", list, on, 6*hour*time.Duration(i)/time.Duration(len(resources)))
+			}
+		}, backup + ", " + backup, nil},
 		{"kubectl's read at the version offered first warns", func(w *world) {
 			w.call("ann kubectl/1", list, policies, day)
 		}, "warning client-calls kubectl", says("Probably follows")},

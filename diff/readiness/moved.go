@@ -75,13 +75,39 @@ func (w watch) moveOf(u use, successor []snapshot.BuildCalls) (move, time.Durati
 	for _, calls := range u.builds {
 		switch rhythm := w.rhythmOf(calls); {
 		case rhythm.Overdue():
-		case rhythm.Late() && heirs.tookOver(calls.Build, rhythm):
+		case rhythm.Late() && heirs[calls.Build.Workload].tookOver(calls.Build, rhythm):
 			worst = probablyMoved
 		default:
 			return notMoved, stillNeeded(rhythm)
 		}
 	}
+	if wait := w.waitForLister(u, successor); wait > 0 {
+		return notMoved, wait
+	}
 	return worst, 0
+}
+
+// waitForLister is for a client that listed or watched the old version, and has done neither at the successor.
+// Those calls may be a rare job's, hidden among the others, so they need a week in which it would have shown.
+func (w watch) waitForLister(u use, successor []snapshot.BuildCalls) time.Duration {
+	const collectionReads = snapshot.List | snapshot.Watch
+	old := lastDayWith(collectionReads, u.builds)
+	if old.IsZero() || !lastDayWith(collectionReads, successor).To.Before(old.From) {
+		return 0
+	}
+	return max(snapshot.Week-w.reads.Since(old.To).Duration(), 0)
+}
+
+// lastDayWith is the period of the calls on the last day that has any of some verbs.
+func lastDayWith(verbs snapshot.Verbs, builds []snapshot.BuildCalls) (last snapshot.Period) {
+	for _, calls := range builds {
+		for i := range calls.Days {
+			if day := &calls.Days[i]; day.Verbs&verbs != 0 && day.To.After(last.To) {
+				last = day.Period
+			}
+		}
+	}
+	return last
 }
 
 func stillNeeded(rhythm diff.Rhythm) time.Duration {
@@ -89,51 +115,4 @@ func stillNeeded(rhythm diff.Rhythm) time.Duration {
 		return 0
 	}
 	return max(rhythm.Patience()-rhythm.Silence, 0)
-}
-
-// heirs are a client's builds that succeed at the successor. They speak for a build
-// whose calls were too few to show a rhythm.
-type heirs struct {
-	agent string
-	lives map[snapshot.Build]snapshot.Period
-	// The last to start and the last to be heard stand for all, or many builds would take quadratic time.
-	youngest, latest snapshot.Period
-	// began is the first of their calls at the successor.
-	began time.Time
-	// longestOld is the calls of the build that used the old version for longest.
-	longestOld snapshot.Period
-}
-
-func heirsOf(u use, successor []snapshot.BuildCalls) heirs {
-	h := heirs{agent: u.client.Agent, lives: u.client.Lives(), began: diff.Sum(successor).From}
-	for _, calls := range u.builds {
-		if calls.Duration() > h.longestOld.Duration() {
-			h.longestOld = calls.Period
-		}
-	}
-	for _, calls := range successor {
-		life := h.lives[calls.Build]
-		if life.From.After(h.youngest.From) {
-			h.youngest = life
-		}
-		if life.To.After(h.latest.To) {
-			h.latest = life
-		}
-	}
-	return h
-}
-
-func (h heirs) tookOver(old snapshot.Build, rhythm diff.Rhythm) bool {
-	// A program that keeps its agent shows a new build only by changing over, after more than a brief run.
-	const briefRun = time.Hour
-	switch {
-	case diff.IsGeneralTool(h.agent):
-		return false
-	case rhythm.Duration() >= briefRun && !h.began.Before(rhythm.To.Add(-briefRun)):
-		return true
-	case h.longestOld.From.Before(rhythm.From) && h.longestOld.To.After(rhythm.To):
-		return false // it ran beside another build, which is the likelier one to have been replaced
-	}
-	life := h.lives[old]
-	return !diff.IsStockName(h.agent) && (diff.TookOver(h.youngest, life) || diff.TookOver(h.latest, life))
 }

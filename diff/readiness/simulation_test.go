@@ -13,9 +13,11 @@ import (
 
 // outcomes counts the simulated worlds of each kind.
 type outcomes struct {
-	// pinned have a pinned caller in the log. In masked ones, the log cannot tell any of those from a caller that will not break.
+	// pinned have a pinned caller in the log. In masked ones, each of those hides behind another with its identity.
 	pinned, masked, maskedAndReady int
-	clean, cleanOnTheDay           int
+	// likeBrowsing have one only in kubectl, whose logged reads were all at the version then offered first.
+	likeBrowsing, likeBrowsingAndReady int
+	clean, cleanOnTheDay               int
 }
 
 func TestSimulatedWorlds(t *testing.T) {
@@ -50,6 +52,9 @@ func TestSimulatedWorlds(t *testing.T) {
 		}
 	}
 	t.Logf("%+v", counts)
+	if counts.maskedAndReady > 1 || counts.likeBrowsingAndReady > 1 {
+		t.Errorf("more worlds with a hidden caller are ready than docs/rules.md says: %+v", counts)
+	}
 	if counts.pinned < worlds/5 || counts.clean < worlds/5 || counts.cleanOnTheDay < worlds/500 || counts.masked > counts.pinned/10 {
 		t.Errorf("the worlds are too one-sided to show much: %+v", counts)
 	}
@@ -86,17 +91,23 @@ func isBetter(a, b Report) bool {
 
 // check holds a report against the truth, and says what is wrong with it.
 func (s simulation) check(report Report, counts *outcomes) string {
-	var alive, plain bool
+	var alive, plain, browses bool
 	for i, c := range s.callers {
 		if c.habit != pinned || len(s.seen(c)) == 0 {
 			continue
 		}
 		named := func(f Finding) bool { return strings.HasPrefix(f.Subject, c.build.User+" ("+c.build.Client().Agent) }
 		at := slices.IndexFunc(report.Findings, named)
-		if at < 0 || !s.isMasked(i) && report.Findings[at].Severity != Blocker {
+		switch {
+		case at >= 0 && s.looksLikeBrowsing(c):
+			browses = true
+		case at >= 0 && s.isMasked(i):
+			alive = true
+		case at >= 0 && report.Findings[at].Severity == Blocker:
+			plain = true
+		default:
 			return "and misses the pinned " + c.build.User + " " + c.build.UserAgent
 		}
-		alive, plain = true, plain || !s.isMasked(i)
 	}
 	switch {
 	case plain:
@@ -106,6 +117,11 @@ func (s simulation) check(report Report, counts *outcomes) string {
 		counts.masked++
 		if report.Verdict == Ready {
 			counts.maskedAndReady++
+		}
+	case browses:
+		counts.likeBrowsing++
+		if report.Verdict == Ready {
+			counts.likeBrowsingAndReady++
 		}
 	case !report.Covered() && report.Verdict == Ready:
 		return "without coverage"
@@ -128,9 +144,13 @@ func (s simulation) namesakes(i int) []caller {
 	})
 }
 
-// isMasked reports whether a pinned caller has left the same log as one that will not break could have:
-// it has not called twice since another with its user and its very agent stopped calling the old version,
-// or it has not called with kubectl since that version was offered first.
+// looksLikeBrowsing reports whether a plain `kubectl get` would have sent the very same requests.
+func (s simulation) looksLikeBrowsing(c caller) bool {
+	return c.build.Client().Agent == "kubectl" && c.object == "" && slices.Min(s.seen(c)) >= s.grownAt
+}
+
+// isMasked reports whether a pinned caller has left the same log as one that will not break could have: it has
+// not called twice since another with its user, workload and very agent stopped calling the old version.
 func (s simulation) isMasked(i int) bool {
 	c, namesakes := s.callers[i], s.namesakes(i)
 	until := simulatedWindow

@@ -83,6 +83,7 @@ func (s simulation) newCaller(random *rand.Rand, user string, number int) caller
 	}
 	ownBuild := fmt.Sprint("app/", number)
 	c.build = snapshot.Build{User: user, UserAgent: pick(random, ownBuild, ownBuild, "manager/v0.0.0", "kubectl/v1.30")}
+	c.build.Workload = pick(random, "", fmt.Sprint("CronJob job-", number))
 	c.nextAgent = c.build.UserAgent
 	if c.build.UserAgent == ownBuild {
 		c.nextAgent = pick(random, ownBuild, ownBuild+".1")
@@ -156,10 +157,7 @@ func (s simulation) apisAt(c caller, age time.Duration) []snapshot.API {
 
 // seen lists the ages of the caller's turns that the log holds.
 func (s simulation) seen(c caller) []time.Duration {
-	return slices.DeleteFunc(slices.Clone(c.turns), func(age time.Duration) bool {
-		instant := snapshot.Period{From: ago(age), To: ago(age)}
-		return !slices.ContainsFunc(s.logged, instant.Overlaps)
-	})
+	return slices.DeleteFunc(slices.Clone(c.turns), func(age time.Duration) bool { return !s.logged.Has(ago(age)) })
 }
 
 // record adds a caller's logged calls to a tally.

@@ -77,7 +77,7 @@ func inShop(name string) snapshot.ObjectName {
 	return snapshot.ObjectName{Namespace: "shop", Name: name}
 }
 
-// call records a request by "user agent" that was answered, on the objects named.
+// call records a request by "user agent", or "user agent in workload", that was answered, on the objects named.
 func (w *world) call(client string, verb snapshot.Verbs, on string, age time.Duration, objects ...string) *snapshot.Calls {
 	return w.answered(snapshot.Answered, client, verb, on, age, objects...)
 }
@@ -86,7 +86,8 @@ func (w *world) answered(
 	outcome snapshot.Outcomes, client string, verb snapshot.Verbs, on string, age time.Duration, objects ...string,
 ) *snapshot.Calls {
 	user, agent, _ := strings.Cut(client, " ")
-	calls := w.Evidence.Tally.Of(snapshot.Build{User: user, UserAgent: agent}, api(on))
+	agent, workload, _ := strings.Cut(agent, " in ")
+	calls := w.Evidence.Tally.Of(snapshot.Build{User: user, UserAgent: agent, Workload: workload}, api(on))
 	calls.Add(snapshot.RequestID(age/time.Second), ago(age), verb, outcome)
 	for _, name := range objects {
 		calls.Touch(snapshot.Touch{ObjectName: inShop(name), Verbs: verb, Last: ago(age)})
