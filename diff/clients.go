@@ -28,15 +28,21 @@ func Clients(evidence *snapshot.Evidence, offers *Offers) []*Client {
 		snapshot.Client
 		own bool
 	}
-	var clients []*Client
-	known := map[identity]*Client{}
 	all := evidence.Calls()
 	own := ownBuilds(all)
+	identify := func(build snapshot.Build) identity { return identity{build.Client(), own[build]} }
+	rows := map[identity]int{}
 	for _, calls := range all {
-		id := identity{calls.Build.Client(), own[calls.Build]}
+		rows[identify(calls.Build)]++
+	}
+	var clients []*Client
+	known := map[identity]*Client{}
+	for _, calls := range all {
+		id := identify(calls.Build)
 		client := known[id]
 		if client == nil {
 			client = &Client{Client: id.Client, Role: roleOf(id.Client, id.own), offers: offers, since: evidence.Window.From}
+			client.Calls = make([]snapshot.BuildCalls, 0, rows[id])
 			known[id], clients = client, append(clients, client)
 		}
 		client.Calls = append(client.Calls, calls)

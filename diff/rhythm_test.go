@@ -71,7 +71,7 @@ func TestCondensingKeepsTheRhythmOfABuildAndNeverHastensThatOfSeveral(t *testing
 			}
 			month := &snapshot.Calls{}
 			month.Merge(calls)
-			month.Condense()
+			month.Condense(start.AddDate(0, 0, 20))
 			copied.Merge(month) // as when a crowded tally is capped
 			daily, condensed = append(daily, snapshot.BuildCalls{Calls: calls}), append(condensed, snapshot.BuildCalls{Calls: copied})
 		}

@@ -24,7 +24,14 @@ func NewLogCheck(evidence *snapshot.Evidence) LogCheck {
 	// Logged calls are loaded from the start of the window.
 	check.claimed, check.filtered = logs.Watched().Without(logs.Damaged...).Since(evidence.Window.From), logs.Vouched
 	for calls := range evidence.Tally.All() {
-		check.calls[calls.API] = append(check.calls[calls.API], calls)
+		if !calls.Summed {
+			check.calls[calls.API] = append(check.calls[calls.API], calls)
+		}
+	}
+	if sums := evidence.Tally.Sums; sums != nil {
+		for calls := range sums.All() {
+			check.calls[calls.API] = append(check.calls[calls.API], calls)
+		}
 	}
 	return check
 }

@@ -26,6 +26,8 @@ type Calls struct {
 	// Listed are the namespaces of the calls on whole collections, in order, kept as Touched is.
 	// They have no name, and the empty namespace stands for all.
 	Listed []Touch
+	// Summed is set if one entry stands for all the days, and Tally.Sums has their share of each.
+	Summed bool
 }
 
 // Day is the calls of one UTC day. Its period runs from the first to the last.
@@ -38,7 +40,7 @@ type Day struct {
 	Slots Slots
 	Successes
 	Requests Requests
-	// Lull is set only on an entry that stands for several days: the longest that it went without a call. It is not stored.
+	// Lull is set only on an entry that stands for several days: the longest that it went without a call.
 	Lull time.Duration
 }
 
@@ -142,6 +144,7 @@ func withTouch(touches []Touch, touch Touch) []Touch {
 func (c *Calls) Merge(other *Calls) {
 	c.Deprecated = c.Deprecated || other.Deprecated
 	c.MoreTouched = c.MoreTouched || other.MoreTouched
+	c.Summed = c.Summed || other.Summed
 	for i := range other.Days {
 		c.day(other.Days[i].From).merge(&other.Days[i])
 	}
@@ -175,7 +178,7 @@ func (c *Calls) Total(since time.Time) Total {
 		if total.Requests == 0 {
 			total.From = day.From
 		}
-		total.To = day.To
+		total.To = later(total.To, day.To) // an entry that stands for several days may outlast the next
 		total.Successes = total.join(day.Successes)
 		total.Verbs |= day.Verbs
 		total.Outcomes |= day.Outcomes
@@ -183,23 +186,6 @@ func (c *Calls) Total(since time.Time) Total {
 		total.Estimated = total.Estimated || estimated
 	}
 	return total
-}
-
-// Condense makes one entry stand for all the days. It keeps their total, and the longest gap between their calls.
-func (c *Calls) Condense() {
-	if len(c.Days) < 2 {
-		return
-	}
-	all := c.Total(time.Time{}).AsDay()
-	var periods Periods
-	last := all.From
-	for i := range c.Days {
-		periods = c.Days[i].AppendKnown(periods[:0])
-		for _, period := range periods {
-			all.Lull, last = max(all.Lull, period.From.Sub(last)), period.To
-		}
-	}
-	c.Days = append(c.Days[:0], all)
 }
 
 // Plus sums two totals of different requests.

@@ -10,8 +10,11 @@ import (
 // The zero Tally is empty and ready to use.
 type Tally struct {
 	Coverage AuditCoverage
-	rows     map[API]map[Build]*Calls
-	count    int
+	// Sums has the calls of the Summed rows by day, in one row for each API, to hold against the request
+	// counters. Those count no refused call, so it leaves out days with no other. It may be nil.
+	Sums  *Tally
+	rows  map[API]map[Build]*Calls
+	count int
 	// Rows are mostly asked for in order, so the API of the last one is kept at hand.
 	lastAPI    API
 	lastBuilds map[Build]*Calls

@@ -13,17 +13,7 @@ import (
 //
 // The tally is for reading: most of its days are sealed, and know only their counts.
 func (r *Reader) Calls(since time.Time, keep func(snapshot.API) bool) (*snapshot.Tally, error) {
-	return r.calls(segments.Selection{Since: since, Keep: keep}, time.Time{})
-}
-
-// CondensedCalls is Calls for a long window, in a fraction of the memory. In the months that end before
-// dailyFrom, the days of each row come as one. Nothing can be merged into the result.
-func (r *Reader) CondensedCalls(since, dailyFrom time.Time) (*snapshot.Tally, error) {
-	return r.calls(segments.Selection{Since: since}, dailyFrom)
-}
-
-func (r *Reader) calls(want segments.Selection, dailyFrom time.Time) (*snapshot.Tally, error) {
-	tally, err := r.condensed(r.segmentsSince(want.Since), want, dailyFrom)
+	tally, err := r.merged(r.segmentsSince(since), segments.Selection{Since: since, Keep: keep})
 	if err != nil {
 		return nil, err
 	}
@@ -41,33 +31,22 @@ func (r *Reader) auditCoverage() snapshot.AuditCoverage {
 
 // merged reads segments into one tally. Reading and compacting both go through it, so compacting changes no answer.
 func (r *Reader) merged(list []segment, want segments.Selection) (*snapshot.Tally, error) {
-	return r.condensed(list, want, time.Time{})
-}
-
-func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom time.Time) (*snapshot.Tally, error) {
 	list = slices.Concat(runs(list)...)
-	ahead := 0
-	for _, s := range list {
-		ahead += s.daysSince(want.Since)
-	}
+	ahead := daysIn(list, want.Since)
 
 	// Open segments that share a day are merged exactly, by their ids, before they meet a sealed count.
 	tally, shared := &snapshot.Tally{}, &snapshot.Tally{}
 	for _, s := range list {
-		into, wanted, days := tally, want, max(1, s.daysSince(want.Since))
+		into, wanted, days := tally, want, s.daysSince(want.Since)
 		alone := !slices.ContainsFunc(list, func(other segment) bool { return other.Number != s.Number && other.overlaps(s) })
 		if !s.Sealed && !alone {
 			into, wanted.IDs = shared, true
 		}
-		summable := s.Sealed && alone && s.Last < snapshot.DayNumber(dailyFrom)
 		err := r.get(s.key(), func(payload []byte) error {
 			return s.Decode(payload, wanted, func(row *snapshot.Calls) {
 				calls := into.Of(row.Build, row.API)
-				if summable {
-					row.Condense()
-				} else if into == tally && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
-					// Growing by steps would cost more than decoding, so expect it to go on calling as often.
-					calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
+				if into == tally {
+					reserve(calls, row, days, ahead)
 				}
 				extend(calls, row)
 			})
@@ -75,7 +54,7 @@ func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom ti
 		if err != nil {
 			return nil, err
 		}
-		ahead -= s.daysSince(want.Since)
+		ahead -= days
 	}
 	if shared.Len() == 0 {
 		return tally, nil
@@ -84,6 +63,40 @@ func (r *Reader) condensed(list []segment, want segments.Selection, dailyFrom ti
 		extend(tally.Of(row.Build, row.API), row)
 	}
 	return capped(tally), nil
+}
+
+// visit passes on the rows of one run. With condensed, the days of each may come as one.
+func (r *Reader) visit(run []segment, want segments.Selection, condensed bool, add func(*snapshot.Calls)) error {
+	if len(run) == 1 {
+		s, k := run[0], run[0].key()
+		if condensed && s.Condensed && !want.Since.After(snapshot.Midnight(s.First)) {
+			k = s.condensedKey()
+		}
+		return r.get(k, func(payload []byte) error { return s.Decode(payload, want, add) })
+	}
+	merged, err := r.merged(run, want)
+	if err != nil {
+		return err
+	}
+	for row := range merged.All() {
+		add(row)
+	}
+	return nil
+}
+
+func daysIn(list []segment, since time.Time) (days int) {
+	for _, s := range list {
+		days += s.daysSince(since)
+	}
+	return days
+}
+
+// reserve makes room for a row that was read from some days, of all those ahead.
+// Growing by steps would cost more than decoding, so it expects the build to go on calling as often.
+func reserve(calls, row *snapshot.Calls, days, ahead int) {
+	if days > 0 && len(calls.Days)+len(row.Days) > max(1, cap(calls.Days)) {
+		calls.Days = slices.Grow(calls.Days, len(row.Days)*ahead/days)
+	}
 }
 
 // extend is Merge, but takes over the requests of days that come after all of its own.

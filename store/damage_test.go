@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"recorder/store"
+	"recorder/store/internal/segments"
 )
 
 const pageSize = 4096
@@ -231,7 +232,7 @@ func TestWrongTotalsAreFoundAndAnExportMendsThem(t *testing.T) {
 	var sealed []string
 	must(t, db.View(func(tx *bbolt.Tx) error {
 		return tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
-			if key := string(name); strings.HasSuffix(key, "/true") {
+			if key := string(name); strings.HasPrefix(key, "condensed/") {
 				sealed = append(sealed, key)
 			}
 			return nil
@@ -239,17 +240,23 @@ func TestWrongTotalsAreFoundAndAnExportMendsThem(t *testing.T) {
 	}))
 	must(t, db.Close())
 	for _, key := range sealed {
-		rewrite(t, path, key, func(payload string) string {
-			length, size := binary.Uvarint([]byte(payload))
-			return payload[:size+int(length)]
-		})
+		rewrite(t, path, key, func(string) string { return string(got(segments.Layout{Sealed: true}.Encode(nil))) })
 	}
 	_, err := store.Verify(t.Context(), path, "")
-	refused(t, err, "totals are not the sums")
+	refused(t, err, "rows are not the sums")
 
 	must(t, store.Import(t.Context(), mended, strings.NewReader(export(t, path))))
 	verify(t, mended)
 	same(t, "export", want, export(t, mended))
+}
+
+func TestSalvageNeedsNoCondensedMonth(t *testing.T) {
+	path := smallHistory(t)
+	want := export(t, path)
+	flipRecords(t, path, "condensed/")
+	_, err := store.Verify(t.Context(), path, "")
+	refused(t, err, "checksum")
+	same(t, "export", want, export(t, reimport(t, path, newPath(t), true)))
 }
 
 func TestWhatIsNoHistoryIsRefusedAndLeftUntouched(t *testing.T) {

@@ -30,6 +30,7 @@ func fixtureHistory(t *testing.T) string {
 		addTally(t, path, tally, at)
 	}
 	addTally(t, path, minutes(0, 200), epoch)
+	addTally(t, path, tallyOf(call{id: 1, at: epoch, version: "v1beta1", workload: "CronJob report"}), epoch)
 	must(t, store.Update(t.Context(), path, func(w *store.Writer) error {
 		must(t, w.AddGap(snapshot.Period{From: epoch.Add(-time.Hour), To: epoch}))
 		must(t, w.SetNotified(store.Notified{Through: 3, Blockers: []string{"b1"}}))

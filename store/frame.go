@@ -22,13 +22,14 @@ type key string
 const headKey key = "head"
 
 const (
-	eventKind  = "event"
-	schemaKind = "schema"
-	indexKind  = "index"
-	recordKind = "record"
-	scanKind   = "scan" // in format 1 only
-	countsKind = "counts"
-	callsKind  = "calls"
+	eventKind     = "event"
+	schemaKind    = "schema"
+	indexKind     = "index"
+	recordKind    = "record"
+	scanKind      = "scan" // in format 1 only
+	countsKind    = "counts"
+	callsKind     = "calls"
+	condensedKind = "condensed"
 )
 
 func numbered(kind string, number int) key { return key(fmt.Sprintf("%s/%012d", kind, number)) }

@@ -197,10 +197,10 @@ func forgetSchema(resource *snapshot.Resource, digest snapshot.Digest) {
 func (s *salvager) saveEvidence() error {
 	var unreadable snapshot.Periods
 	for _, stored := range s.from.head.Segments {
-		if _, err := s.from.merged([]segment{stored}, segments.Selection{IDs: true}); err != nil {
+		if tally, err := s.from.merged([]segment{stored}, segments.Selection{IDs: true}); err != nil {
 			days := snapshot.Period{From: snapshot.Midnight(stored.First), To: snapshot.Midnight(stored.Last + 1).Add(-time.Nanosecond)}
 			unreadable = unreadable.With(time.Second, days)
-		} else if err := s.to.copySegment(s.from, stored); err != nil {
+		} else if err := s.to.putSegment(tally, stored.Sealed, stored.Written); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,8 @@ import (
 type segment struct {
 	Number int `json:"number"`
 	segments.Layout
+	// Condensed is set if a second record has the same rows, with the days of each as one. A long window reads only that.
+	Condensed bool `json:"condensed,omitempty"`
 	// Slots is set if any of its days has some.
 	Slots   bool      `json:"slots,omitempty"`
 	Size    int       `json:"size"`
@@ -25,6 +27,16 @@ const segmentKeyFormat = callsKind + "/%012d/%d/%d/%t"
 func (s segment) key() key {
 	return key(fmt.Sprintf(segmentKeyFormat, s.Number, s.First, s.Last, s.Sealed))
 }
+
+// keys are those of its one or two records.
+func (s segment) keys() []key {
+	if s.Condensed {
+		return []key{s.key(), s.condensedKey()}
+	}
+	return []key{s.key()}
+}
+
+func (s segment) condensedKey() key { return numbered(condensedKind, s.Number) }
 
 func (s segment) overlaps(other segment) bool { return s.First <= other.Last && other.First <= s.Last }
 
@@ -41,11 +53,20 @@ func (w *Writer) putSegment(tally *snapshot.Tally, sealed bool, written time.Tim
 	if tally.Len() == 0 {
 		return nil
 	}
-	s, payload, err := newSegment(tally.Rows(), sealed, written)
+	rows := tally.Rows()
+	s, payload, err := newSegment(rows, sealed, written)
 	if err != nil {
 		return err
 	}
-	return w.putEncoded(s, payload)
+	if s.First == s.Last {
+		return w.putEncoded(s, payload)
+	}
+	s.Condensed = true
+	short, err := s.Encode(condensedCopies(rows))
+	if err != nil {
+		return err
+	}
+	return w.putEncoded(s, payload, short)
 }
 
 // putDays stores each day of a tally as an open segment.
@@ -81,7 +102,6 @@ func newSegment(rows []*snapshot.Calls, sealed bool, written time.Time) (s segme
 	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
 		return s, nil, fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
 	}
-	s.Totals = s.First != s.Last
 	s.Slots = slices.ContainsFunc(rows, hasSlots)
 	payload, err = s.Encode(rows)
 	return s, payload, err
@@ -113,16 +133,24 @@ func wellFormed(days []snapshot.Day) bool {
 	return len(days) > 0
 }
 
-func (w *Writer) putEncoded(s segment, payload []byte) error {
-	s.Number, s.Size = w.newNumber(), len(payload)
+// putEncoded takes a payload for each of the segment's keys.
+func (w *Writer) putEncoded(s segment, payloads ...[]byte) error {
+	s.Number, s.Size = w.newNumber(), len(payloads[0])
 	w.head.Segments = append(w.head.Segments, s)
-	return w.put(s.key(), payload)
+	for i, k := range s.keys() {
+		if err := w.put(k, payloads[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *Writer) removeSegments(list []segment) error {
 	for _, s := range list {
-		if err := w.remove(s.key()); err != nil {
-			return err
+		for _, k := range s.keys() {
+			if err := w.remove(k); err != nil {
+				return err
+			}
 		}
 		w.head.Segments = slices.DeleteFunc(w.head.Segments, func(other segment) bool { return other.Number == s.Number })
 	}
@@ -131,15 +159,17 @@ func (w *Writer) removeSegments(list []segment) error {
 
 // copySegment takes a segment from another file without decoding it.
 func (w *Writer) copySegment(from *Reader, s segment) error {
-	var payload []byte
-	err := from.get(s.key(), func(stored []byte) error {
-		payload = slices.Clone(stored)
-		return nil
-	})
-	if err != nil {
-		return err
+	var payloads [][]byte
+	for _, k := range s.keys() {
+		err := from.get(k, func(stored []byte) error {
+			payloads = append(payloads, slices.Clone(stored))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return w.putEncoded(s, payload)
+	return w.putEncoded(s, payloads...)
 }
 
 // runs groups segments so that no day is in two groups, oldest first.

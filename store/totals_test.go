@@ -61,30 +61,3 @@ func wantTotals(t *testing.T, path string, starts ...time.Time) {
 		return nil
 	}))
 }
-
-func TestCondensedCallsKeepEveryTotalAndTheDaysThatMatter(t *testing.T) {
-	path, dailyFrom := newPath(t), epoch.AddDate(0, 0, -20)
-	must(t, storetest.Simulate(path, storetest.Options{Now: epoch, Days: 70, CRDs: 10, Clients: 20, Objects: 40, SchemaFields: 5}))
-	whole, summed := callsOf(path, time.Time{}), 0
-	condensed := got(view(path, func(r *store.Reader) (*snapshot.Tally, error) { return r.CondensedCalls(time.Time{}, dailyFrom) }))
-	same(t, "rows", whole.Len(), condensed.Len())
-	for _, row := range condensed.Rows() {
-		want := whole.Of(row.Build, row.API)
-		same(t, "total", want.Total(time.Time{}), row.Total(time.Time{}))
-		same(t, "recent total", want.Total(dailyFrom), row.Total(dailyFrom))
-		same(t, "recent days", daysFrom(want, dailyFrom), daysFrom(row, dailyFrom))
-		if len(row.Days) < len(want.Days) {
-			summed++
-		}
-	}
-	same(t, "some rows were summed", true, summed > 0)
-}
-
-func daysFrom(calls *snapshot.Calls, start time.Time) (days []snapshot.Period) {
-	for _, day := range calls.Days {
-		if !day.To.Before(start) {
-			days = append(days, day.Period)
-		}
-	}
-	return days
-}

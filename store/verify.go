@@ -82,7 +82,7 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 	if _, err := r.Counts(time.Time{}); err != nil {
 		return Verified{}, err
 	}
-	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkTotals(r.head.Segments[i]) }); err != nil {
+	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkCondensed(r.head.Segments[i]) }); err != nil {
 		return Verified{}, err
 	}
 	named := r.head.countNamed() + verified.Schemas
@@ -98,7 +98,11 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 
 // countNamed counts the head and the records that it names.
 func (h *head) countNamed() int {
-	return 1 + h.Events + min(h.Index, 1) + min(h.Scan, 1) + len(h.Records) + len(h.Segments) + len(h.Counts)
+	count := 1 + h.Events + min(h.Index, 1) + min(h.Scan, 1) + len(h.Records) + len(h.Counts)
+	for _, s := range h.Segments {
+		count += len(s.keys())
+	}
+	return count
 }
 
 func (r *Reader) countRecords() (count int) {

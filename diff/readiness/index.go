@@ -55,7 +55,7 @@ func (x *index) indexUse() {
 	x.clients = diff.Clients(&x.Evidence, offers)
 	accounts := ownAccounts(x.Target.Operators, x.Evidence.Scan.Releases)
 	x.chart = newChart(slices.Concat(x.Target.Chart, accounts), x.releases, x.Evidence.Scan.Releases, x.clients)
-	log := newObjectLog(x.clients, x.upgrade, x.chart, coverageOf(x.Coverage, snapshot.SourceAudit))
+	log := newObjectLog(x.clients, x.objects, x.upgrade, x.chart, coverageOf(x.Coverage, snapshot.SourceAudit))
 	x.writers = writers{objects: x.objects, chart: x.chart, log: log}
 	x.calls = attributor{x.upgrade, x.writers, watchOf(&x.Evidence), x.Target, x.Evidence.Scan.Releases}.attribute(x.clients, offers)
 	x.callers = newCallers(x, offers)

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"recorder/diff"
@@ -70,12 +71,12 @@ func (w watch) moveOf(u use, successor []snapshot.BuildCalls) (move, time.Durati
 			return notMoved, stillNeeded(together)
 		}
 	}
-	heirs := heirsOf(u, since)
+	heirs := sync.OnceValue(func() map[string]*heirs { return heirsOf(u, since) })
 	worst := moved
 	for _, calls := range u.builds {
 		switch rhythm := w.rhythmOf(calls); {
 		case rhythm.Overdue():
-		case rhythm.Late() && heirs[calls.Build.Workload].tookOver(calls.Build, rhythm):
+		case rhythm.Late() && heirs()[calls.Build.Workload].tookOver(calls.Build, rhythm):
 			worst = probablyMoved
 		default:
 			return notMoved, stillNeeded(rhythm)

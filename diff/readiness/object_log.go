@@ -5,7 +5,7 @@ import (
 	"recorder/snapshot"
 )
 
-// objectLog says who called on an object at a version that is at risk. It puts users
+// objectLog says who called on a live object at a version that is at risk. It puts users
 // to field managers, whose names alone may identify nobody.
 type objectLog struct {
 	// complete is set if the audit log would show every caller.
@@ -31,7 +31,7 @@ func (u users) with(isCharts bool) users { return users{u.charts || isCharts, u.
 
 func (u users) exist() bool { return u.charts || u.others }
 
-func newObjectLog(clients []*diff.Client, up *upgrade, chart chart, audit snapshot.Coverage) objectLog {
+func newObjectLog(clients []*diff.Client, objects objectIndex, up *upgrade, chart chart, audit snapshot.Coverage) objectLog {
 	log := objectLog{
 		complete: audit.State == snapshot.Complete,
 		authors:  map[programOn]users{}, namesakes: map[programOn]users{},
@@ -40,19 +40,22 @@ func newObjectLog(clients []*diff.Client, up *upgrade, chart chart, audit snapsh
 	for _, client := range clients {
 		for api, builds := range client.ByAPI {
 			if up.Standing(api).AtRisk() && !neverWorked(diff.Sum(builds).Outcomes) {
-				log.add(use{client: client, api: api, builds: builds}, chart.replacesUser(client.User))
+				log.add(use{client: client, api: api, builds: builds}, objects, chart.replacesUser(client.User))
 			}
 		}
 	}
 	return log
 }
 
-func (l objectLog) add(u use, isCharts bool) {
+func (l objectLog) add(u use, objects objectIndex, isCharts bool) {
 	key := programOn{program: diff.Program(u.client.Agent), api: u.api}
 	l.namesakes[key] = l.namesakes[key].with(isCharts)
 	isProvider, isTool := diff.IsProvider(u.client.User), diff.IsGeneralTool(u.client.Agent)
 	for _, calls := range u.builds {
 		for _, touch := range calls.Touched {
+			if _, exists := objects.find(u.api.ResourceID(), touch.ObjectName); !exists {
+				continue
+			}
 			object, writes := objectKey{u.api.Resource, touch.ObjectName}, touch.Verbs&snapshot.Writes != 0
 			if writes {
 				key.object = touch.ObjectName

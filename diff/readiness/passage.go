@@ -174,7 +174,7 @@ func (m mover) tally() *snapshot.Tally {
 	if m.Evidence.Tally == nil {
 		return after
 	}
-	after.Coverage = m.Evidence.Tally.Coverage
+	after.Coverage, after.Sums = m.Evidence.Tally.Coverage, m.Evidence.Tally.Sums
 	for calls := range m.Evidence.Tally.All() {
 		if !m.ends(calls.API) {
 			after.Of(calls.Build, calls.API).Merge(calls)

@@ -120,7 +120,10 @@ func isLoggedSinceStart(x *index, api snapshot.API) bool {
 		return false
 	}
 	for calls := range x.Evidence.Tally.All() {
-		if total := calls.Total(metrics.From); calls.API == api && total.Requests > 0 && total.Outcomes != snapshot.Refused {
+		if calls.API != api {
+			continue
+		}
+		if total := calls.Total(metrics.From); total.Requests > 0 && total.Outcomes != snapshot.Refused {
 			return true
 		}
 	}

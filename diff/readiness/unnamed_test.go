@@ -150,6 +150,17 @@ func TestCountedCalls(t *testing.T) {
 				w.counted(time.Hour, list, busy, 5*day, day)
 			}
 		}, "", "counters, audit", "API server's log"},
+		{"so does one whose rows are summed", func(w *world) {
+			w.Coverage[1].State = snapshot.Partial
+			w.loggedFor(9 * day)
+			summed := &snapshot.Tally{Coverage: w.Evidence.Tally.Coverage}
+			for _, busy := range []string{"v1 pods", "v1 nodes", "apps/v1 deployments"} {
+				w.every(2*time.Hour, "ci app/1", list, busy, 5*day, day)
+				w.counted(time.Hour, list, busy, 5*day, day)
+				summed.AddSummed(w.call("ci app/1", list, busy, 8*day))
+			}
+			w.Evidence.Tally = summed
+		}, "", "counters, audit", "97 counted, 49 logged"},
 		{"a log that omits events is whole", func(w *world) {
 			w.Coverage[1].State = snapshot.Partial
 			w.loggedFor(9 * day)

@@ -2,6 +2,8 @@
 package compress
 
 import (
+	"bytes"
+	"io"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -16,6 +18,10 @@ var (
 		made, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<30))
 		return made
 	})
+	streamers = sync.Pool{New: func() any {
+		made, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<30), zstd.WithDecoderConcurrency(1))
+		return made
+	}}
 )
 
 func encoders(level zstd.EncoderLevel) *sync.Pool {
@@ -40,3 +46,13 @@ func Fast(to, data []byte) []byte { return encode(fast, to, data) }
 
 // Expand appends what was compressed.
 func Expand(to, data []byte) ([]byte, error) { return decoder().DecodeAll(data, to) }
+
+// Stream is Expand for what is too large to hold whole. Call done when the reader is no longer used.
+func Stream(data []byte) (expanded io.Reader, done func()) {
+	streamer := streamers.Get().(*zstd.Decoder)
+	_ = streamer.Reset(bytes.NewReader(data)) // fails only once it is closed
+	return streamer, func() {
+		_ = streamer.Reset(nil)
+		streamers.Put(streamer)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"recorder/snapshot"
-	"recorder/store/internal/compress"
 )
 
 // Selection says what to decode. The zero Selection is every count, and no request ids.
@@ -14,8 +13,6 @@ type Selection struct {
 	// Keep, if set, chooses the APIs.
 	Keep func(snapshot.API) bool
 	IDs  bool
-	// Summed allows the days of a row to come as one.
-	Summed bool
 	// WithoutTouched leaves out the objects touched and the namespaces listed.
 	WithoutTouched bool
 }
@@ -31,12 +28,16 @@ func (l Layout) Decode(payload []byte, want Selection, visit func(*snapshot.Call
 		}
 	}()
 	want.IDs = want.IDs && !l.Sealed
-	summary, detail, err := l.expand(payload, want)
-	if err != nil {
-		return err
+	rest := decoder(payload)
+	summary := openStream(rest.block())
+	defer summary.done()
+	var detail *stream
+	if want.IDs {
+		detail = openStream(rest)
+		defer detail.done()
 	}
 	rows := rowDecoder{firstDay: l.First, sinceDay: snapshot.DayNumber(want.Since), want: want}
-	for len(summary) > 0 {
+	for summary.more() {
 		rows.row.API = snapshot.API{Group: summary.text(), Version: summary.text(), Resource: summary.text()}
 		rows.summary = summary.block()
 		if want.IDs {
@@ -55,20 +56,6 @@ func (l Layout) Decode(payload []byte, want Selection, visit func(*snapshot.Call
 		}
 	}
 	return nil
-}
-
-// expand decompresses no more of a payload than the selection needs.
-func (l Layout) expand(payload decoder, want Selection) (summary, detail decoder, err error) {
-	first := payload.block()
-	second := payload
-	if want.Summed && l.Totals && !want.Since.After(snapshot.Midnight(l.First)) {
-		first = second
-	}
-	summary, err = compress.Expand(nil, first)
-	if err == nil && want.IDs {
-		detail, err = compress.Expand(nil, second)
-	}
-	return summary, detail, err
 }
 
 // rowDecoder reads the rows of one API, each into the memory of the last.
@@ -107,13 +94,11 @@ func (d *rowDecoder) next() error {
 func (d *rowDecoder) appendTouches(touches []snapshot.Touch) []snapshot.Touch {
 	summary := &d.summary
 	for range summary.length() {
-		touch := snapshot.Touch{
-			ObjectName: snapshot.ObjectName{Namespace: summary.text(), Name: summary.text()},
-			Verbs:      snapshot.Verbs(summary.number()),
-			Last:       summary.instant(0),
-		}
-		if !d.want.WithoutTouched && !touch.Last.Before(d.want.Since) {
-			touches = append(touches, touch)
+		namespace, name := summary.block(), summary.block()
+		verbs, last := snapshot.Verbs(summary.number()), summary.instant(0)
+		if !d.want.WithoutTouched && !last.Before(d.want.Since) {
+			object := snapshot.ObjectName{Namespace: string(namespace), Name: string(name)}
+			touches = append(touches, snapshot.Touch{ObjectName: object, Verbs: verbs, Last: last})
 		}
 	}
 	return touches
@@ -130,6 +115,10 @@ func (d *rowDecoder) appendDay(flags uint64) error {
 	if flags&timesFlag != 0 {
 		lastSuccess, lastWrite, slots = summary.number(), summary.number(), summary.block()
 	}
+	var lull time.Duration
+	if flags&lullFlag != 0 {
+		lull = summary.duration()
+	}
 	if d.want.IDs {
 		ids = d.detail.block()
 	}
@@ -142,7 +131,7 @@ func (d *rowDecoder) appendDay(flags uint64) error {
 	}
 	d.row.Days = append(d.row.Days, snapshot.Day{})
 	day := &d.row.Days[len(d.row.Days)-1]
-	day.From, day.To = timeAt(number, start), to
+	day.From, day.To, day.Lull = timeAt(number, start), to, lull
 	day.Verbs, day.Outcomes = snapshot.Verbs(verbs), snapshot.Outcomes(outcomes)
 	day.LastSuccess, day.LastWrite = unpackBefore(lastSuccess, to), unpackBefore(lastWrite, to)
 	if err := day.Slots.SetBytes(slots); err != nil {

@@ -2,14 +2,13 @@ package segments
 
 import (
 	"sync"
-	"time"
 
 	"recorder/snapshot"
 	"recorder/store/internal/compress"
 )
 
 // Encode lays out rows, which are grouped by API, as two compressed streams. The first has each
-// day's counts. The second has the request ids, or else each row's total.
+// day's counts. The second has the request ids, unless they are sealed.
 func (l Layout) Encode(rows []*snapshot.Calls) ([]byte, error) {
 	s := spareStreams.Get().(*streams)
 	defer spareStreams.Put(s)
@@ -23,22 +22,7 @@ func (l Layout) Encode(rows []*snapshot.Calls) ([]byte, error) {
 	var payload encoder
 	s.scratch = appendCompressed(s.scratch[:0], s.summary)
 	payload.block(s.scratch)
-	if !l.Totals {
-		return appendCompressed(payload, s.detail), nil
-	}
-	if err := s.fill(l, totalsOf(rows)); err != nil {
-		return nil, err
-	}
-	return appendCompressed(payload, s.summary), nil
-}
-
-func totalsOf(rows []*snapshot.Calls) []*snapshot.Calls {
-	totals := make([]*snapshot.Calls, len(rows))
-	for i, row := range rows {
-		sum := row.Total(time.Time{}).AsDay()
-		totals[i] = &snapshot.Calls{Build: row.Build, API: row.API, Deprecated: row.Deprecated, Days: []snapshot.Day{sum}}
-	}
-	return totals
+	return appendCompressed(payload, s.detail), nil
 }
 
 // streams are a segment's content before it is compressed.
@@ -85,13 +69,17 @@ func (e *encoder) row(row *snapshot.Calls, firstDay int) {
 	e.text(row.Build.User)
 	e.text(row.Build.UserAgent)
 	flags := timesFlag | flag(row.Deprecated, deprecatedFlag) | flag(row.MoreTouched, moreTouchedFlag)
-	e.number(flags | flag(len(row.Listed) > 0, listedFlag) | flag(row.Build.Workload != "", workloadFlag))
+	flags |= flag(len(row.Listed) > 0, listedFlag) | flag(row.Build.Workload != "", workloadFlag) | flag(row.Days[0].Lull > 0, lullFlag)
+	e.number(flags)
 	if row.Build.Workload != "" {
 		e.text(row.Build.Workload)
 	}
 	e.number(uint64(len(row.Days)))
 	for i := range row.Days {
 		e.day(&row.Days[i], firstDay)
+		if flags&lullFlag != 0 {
+			e.duration(row.Days[i].Lull)
+		}
 	}
 	e.touches(row.Touched)
 	if len(row.Listed) > 0 {

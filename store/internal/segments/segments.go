@@ -8,8 +8,6 @@ type Layout struct {
 	First  int  `json:"first"`
 	Last   int  `json:"last"`
 	Sealed bool `json:"sealed,omitempty"`
-	// Totals is set if it also has each row's sum, which spares a long window the days.
-	Totals bool `json:"totals,omitempty"`
 }
 
 // The flags of a row.
@@ -20,4 +18,5 @@ const (
 	timesFlag
 	listedFlag
 	workloadFlag
+	lullFlag
 )

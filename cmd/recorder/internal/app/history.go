@@ -137,14 +137,14 @@ func (p *past) callersOf(wanted func(snapshot.API) bool, since time.Time) (*snap
 	return tally, nil
 }
 
-// forVerdict is all the evidence, with calls by day. Calls from before the usual window come by month,
-// unless logs will be merged into them or a page will chart them.
-func (p *past) forVerdict(sources Sources) depth {
+// forVerdict is all the evidence. Its calls are condensed, unless logs will be merged into them or a page will chart them.
+func (p *past) forVerdict(sources Sources, staying map[snapshot.API]bool) depth {
 	if len(sources.AuditLogs) > 0 || sources.wholeTimeline {
 		return depth{func(since time.Time) (*snapshot.Tally, error) { return p.Calls(since, nil) }, p.Records}
 	}
 	dailyFrom := p.now.Add(-max(p.window, DefaultWindow))
-	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.CondensedCalls(since, dailyFrom) }, p.Records}
+	stays := func(api snapshot.API) bool { return staying[api] }
+	return depth{func(since time.Time) (*snapshot.Tally, error) { return p.CondensedCalls(since, dailyFrom, stays) }, p.Records}
 }
 
 // evidence copies out what is known of use since a time.

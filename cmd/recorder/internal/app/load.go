@@ -119,7 +119,13 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	if err != nil {
 		return err
 	}
-	evidence, err := p.evidence(start, p.forVerdict(sources))
+	l.Now, err = p.newest()
+	if err != nil {
+		return err
+	}
+	// A live look, or a stop on the way, may show any CRD to be other than the history has it.
+	crdsMayDiffer := sources.Live != nil || len(l.via) > 0
+	evidence, err := p.evidence(start, p.forVerdict(sources, l.Target.Staying(l.Now, crdsMayDiffer)))
 	if err != nil {
 		return err
 	}
@@ -129,10 +135,6 @@ func (l *loaded) copyOut(p *past, sources Sources) error {
 	l.addRecords(asked.Scan.Records...)
 
 	l.Evidence.Counts, err = p.Counts(start)
-	if err != nil {
-		return err
-	}
-	l.Now, err = p.newest()
 	if err != nil {
 		return err
 	}

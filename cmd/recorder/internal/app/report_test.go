@@ -5,10 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/lifecycle"
 	"recorder/store"
+	"recorder/store/storetest"
 )
 
 func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
@@ -42,6 +46,28 @@ func TestOnlyALaterWriteAtTheNewVersionClearsAWriteAtTheOld(t *testing.T) {
 		for _, findings := range [][]readiness.Finding{report.Findings, pageOf(t, h).Findings} {
 			if len(findings) != 1 || findings[0].Severity != want {
 				t.Errorf("after a last %s at v1, the findings are %v; want one %s", latest.Names(), findings, want)
+			}
+		}
+	}
+}
+
+// A report reads condensed calls, and a page reads every day.
+func TestCondensedCallsGiveTheVerdictOfWholeOnes(t *testing.T) {
+	h := pageHistory(t)
+	h.Window = DefaultWindow
+	options := storetest.Options{Seed: 7, Now: h.Now(), Days: 130, CRDs: 30, Clients: 150, Objects: 200, SchemaFields: 5}
+	if err := storetest.Simulate(h.Path, options); err != nil {
+		t.Fatal(err)
+	}
+	for _, since := range []string{"8d", "", "125d"} {
+		for _, q := range []Question{{}, {Release: "current"}} {
+			report, reportErr := h.Report(t.Context(), q, Sources{Since: since})
+			page, err := h.Page(t.Context(), q, Sources{Since: since})
+			if err := errors.Join(err, reportErr); err != nil {
+				t.Fatal(err)
+			}
+			if delta := cmp.Diff(page.Report, report, cmpopts.IgnoreUnexported(readiness.Finding{})); delta != "" || len(report.Findings) < 10 {
+				t.Errorf("%d findings for %q since %q:\n%s", len(report.Findings), q.Release, since, delta)
 			}
 		}
 	}
