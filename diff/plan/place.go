@@ -9,17 +9,18 @@ import (
 
 // place gives each finding one stage. A blocker stands at the first upgrade that it blocks, which is the
 // last time to fix it. A deprecation waits for the last stage, and any other warning stands where it first applies.
+// The result takes over the memory of the passages' findings.
 func place(passages []readiness.Passage) [][]readiness.Finding {
 	type spot struct {
 		stage   int
 		finding *readiness.Finding
 	}
 	spots, sightings := map[string]spot{}, map[string]int{}
-	goal := passages[len(passages)-1].Next.Now
+	goal := passages[len(passages)-1].To
 	for stage, passage := range passages {
 		for i := range passage.Findings {
 			f := &passage.Findings[i]
-			if f.Severity == readiness.Info || isForLater(f, passage.Next.Now, goal) {
+			if f.Severity == readiness.Info || isForLater(f, passage.To, goal) {
 				continue
 			}
 			sightings[f.ID]++
@@ -31,6 +32,7 @@ func place(passages []readiness.Passage) [][]readiness.Finding {
 	}
 	placed := make([][]readiness.Finding, len(passages))
 	for stage, passage := range passages {
+		placed[stage] = passage.Findings[:0]
 		for i, f := range passage.Findings {
 			usedElsewhere := f.Rule == readiness.UnusedWaiver && sightings[f.ID] < len(passages)
 			if spots[f.ID].finding == &passage.Findings[i] && !usedElsewhere {

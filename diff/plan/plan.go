@@ -39,21 +39,24 @@ func Make(input readiness.Input, stops []Stop, prepare Prepare) (Plan, error) {
 		if err != nil {
 			return Plan{}, err
 		}
-		passage, err := readiness.Pass(prepared, stop.Name, stop.Paths)
+		passage, next, err := readiness.Pass(prepared, stop.Name, stop.Paths)
 		if err != nil {
 			return Plan{}, err
 		}
-		passages, input = append(passages, passage), passage.Next
+		passages = append(passages, passage)
+		if i+1 < len(stops) {
+			input = next()
+		}
 	}
 
 	plan := Plan{Report: passages[0].Report}
 	if len(stops) > 1 {
 		plan.Target = goal.String()
 	}
-	plan.Findings, plan.Coverage = []readiness.Finding{}, coverageOf(passages)
+	placed := place(passages)
+	plan.Findings, plan.Coverage = append(placed[0], slices.Concat(placed[1:]...)...), coverageOf(passages)
 	plan.NotJudged = passages[len(passages)-1].NotJudged
-	for i, findings := range place(passages) {
-		plan.Findings = append(plan.Findings, findings...)
+	for i, findings := range placed {
 		steps := stepsOf(findings, i == 0)
 		if isReached(stops[i], passages[i].From) {
 			steps = append(steps, checkStep(i+1 < len(stops)))

@@ -30,11 +30,14 @@ func Address(api snapshot.API) string {
 // Patch is what kubectl patch takes.
 type Patch struct{ Type, Text string }
 
+// Move leads from one version to another.
+type Move struct{ From, To snapshot.GroupVersion }
+
 // Edit changes the apiVersions in one object's metadata.
 type Edit struct {
 	Scanned
-	// Entries moves managedFields entries from one version to another, and keeps who owns what.
-	Entries map[snapshot.GroupVersion]snapshot.GroupVersion
+	// Entries moves managedFields entries, and keeps who owns what. The first move from a version counts.
+	Entries []Move
 	// Owners moves the owner references of a type to another version.
 	Owners map[snapshot.Type]snapshot.GroupVersion
 	// ForgetsApplied removes kubectl's last-applied annotation.
@@ -45,14 +48,12 @@ type Edit struct {
 func (e Edit) With(other Edit) Edit {
 	joined := Edit{
 		Scanned:        e.Scanned,
-		Entries:        map[snapshot.GroupVersion]snapshot.GroupVersion{},
+		Entries:        slices.Concat(e.Entries, other.Entries),
 		Owners:         map[snapshot.Type]snapshot.GroupVersion{},
 		ForgetsApplied: e.ForgetsApplied || other.ForgetsApplied,
 	}
-	for _, edit := range []Edit{other, e} {
-		maps.Copy(joined.Entries, edit.Entries)
-		maps.Copy(joined.Owners, edit.Owners)
-	}
+	maps.Copy(joined.Owners, other.Owners)
+	maps.Copy(joined.Owners, e.Owners)
 	return joined
 }
 
@@ -101,10 +102,11 @@ func (e Edit) entryOperations() []patchOperation {
 	}
 	var tests, changes []patchOperation
 	for i, write := range slices.Backward(e.Writes) {
-		to, moves := e.Entries[write.APIVersion]
-		if !moves {
+		move := slices.IndexFunc(e.Entries, func(move Move) bool { return move.From == write.APIVersion })
+		if move < 0 {
 			continue
 		}
+		to := e.Entries[move].To
 		if twin, taken := places[entryAt(write, to)]; taken {
 			tests = slices.Concat(tests, e.entryTests(i), e.entryTests(twin))
 			changes = append(changes, patchOperation{Op: "remove", Path: entryPath(i)})

@@ -54,9 +54,11 @@ func droppedEntries(up *upgrade, object liveObject) []snapshot.GroupVersion {
 func entriesStep(x *index, f *Finding, object liveObject) Step {
 	next := x.upgrade.Future.Resources[object.resource]
 	to := snapshot.ParseGroupVersion(cmp.Or(f.Replacement, next.At(next.MostStable()).GroupVersion().String()))
-	edit := Edit{Entries: map[snapshot.GroupVersion]snapshot.GroupVersion{snapshot.ParseGroupVersion(f.API): to}}
+	edit := Edit{Entries: []Move{{snapshot.ParseGroupVersion(f.API), to}}}
 	for _, gv := range droppedEntries(x.upgrade, object) {
-		edit.Entries[gv] = to
+		if gv != edit.Entries[0].From {
+			edit.Entries = append(edit.Entries, Move{gv, to})
+		}
 	}
 	do := "Move its managedFields entries to " + to.String() + ". A write at the old version brings them back:"
 	if f.ReplacementPending {

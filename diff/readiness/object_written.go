@@ -51,7 +51,7 @@ func (f *Finding) rewriteSteps(x *index, object liveObject, gv snapshot.GroupVer
 	if !f.canActNow() {
 		return []Step{change}
 	}
-	edit := Edit{Entries: map[snapshot.GroupVersion]snapshot.GroupVersion{gv: to}, ForgetsApplied: object.LastApplied == gv}
+	edit := Edit{Entries: []Move{{gv, to}}, ForgetsApplied: object.LastApplied == gv}
 	forget := editStep(x, f, object, "If nothing applies it that way any more and the finding stays, clear the old record:", edit)
 	if forget.Action == nil {
 		return []Step{change}

@@ -12,28 +12,30 @@ import (
 // Passage is one upgrade of several.
 type Passage struct {
 	Report
-	// From is the surface before it.
-	From snapshot.Surface
+	// From is the surface before it, and To the one once every fix and the upgrade are made.
+	From, To snapshot.Surface
 	// Upgrade is the step that makes it.
 	Upgrade Step
-	// Next is the input as it will be once every fix and the upgrade are made. It has no target.
-	Next Input
 }
 
-// Pass is Assess for an upgrade that others follow. The name, if any, is what to call
-// the target, and the paths are where its CRDs can be read again.
-func Pass(input Input, name string, paths []string) (Passage, error) {
+// Pass is Assess for an upgrade that others may follow. The name, if any, is what to call the target, and the paths
+// are where its CRDs can be read again. next makes the input as it will be after the passage, with no target.
+func Pass(input Input, name string, paths []string) (passage Passage, next func() Input, err error) {
 	x, err := newIndex(input)
 	if err != nil {
-		return Passage{}, err
+		return Passage{}, nil, err
 	}
 	report := applyRules(x, rules)
-	next := input
-	next.Now, next.Target, next.Trial = fixedSurface(x, report.Findings), Target{}, impact.Trial{}
-	next.Evidence = fixedEvidence(x)
-	next.Evidence.Surfaces = append(slices.Clip(input.Evidence.Surfaces), next.Now)
+	to := fixedSurface(x, report.Findings)
+	next = func() Input {
+		after := input
+		after.Now, after.Target, after.Trial = to, Target{}, impact.Trial{}
+		after.Evidence = fixedEvidence(x)
+		after.Evidence.Surfaces = append(slices.Clip(input.Evidence.Surfaces), to)
+		return after
+	}
 	upgrade := upgradeStep(x, cmp.Or(name, input.Target.asRelease()), paths)
-	return Passage{Report: report, From: input.Now, Upgrade: upgrade, Next: next}, nil
+	return Passage{Report: report, From: input.Now, To: to, Upgrade: upgrade}, next, nil
 }
 
 // fixedSurface has the storage migrations made, and the CRDs still there that a fix keeps Helm from deleting.

@@ -99,8 +99,7 @@ func TestTwoEditsOfOneObjectAreOnePatch(t *testing.T) {
 	version := snapshot.ParseGroupVersion
 	object := &snapshot.Object{Writes: []snapshot.Write{wrote("app", "x/v1alpha1", 2*day), wrote("app", "x/v1beta1", day)}}
 	from := func(old string) Edit {
-		entries := map[snapshot.GroupVersion]snapshot.GroupVersion{version(old): version("x/v1")}
-		return Edit{Scanned: Scanned{Object: object}, Entries: entries}
+		return Edit{Scanned: Scanned{Object: object}, Entries: []Move{{version(old), version("x/v1")}}}
 	}
 	const want = `[{"op":"test","path":"/metadata/managedFields/1/apiVersion","value":"x/v1beta1"},` +
 		`{"op":"test","path":"/metadata/managedFields/0/apiVersion","value":"x/v1alpha1"},` +

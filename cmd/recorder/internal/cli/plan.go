@@ -39,8 +39,10 @@ Kubernetes is a stage, and so is each release of an operator at which the upgrad
 				err = render.PlanMarkdown(p.Out, p.style(), plan)
 			case render.Script:
 				err = render.PlanScript(p.Out, plan)
+			case render.JSON, render.YAML:
+				err = render.PlanData(p.Out, p.settings.Output, plan)
 			default:
-				err = emit(p, plan, render.Plan)
+				err = render.Plan(p.Out, p.style(), plan)
 			}
 			return cmp.Or(err, p.outcomeOf(plan.AsReport()))
 		},

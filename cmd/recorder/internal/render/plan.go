@@ -29,7 +29,11 @@ func viewOf(document app.Plan) planView {
 }
 
 func (v planView) findingsOf(steps ...plan.Step) []readiness.Finding {
-	var findings []readiness.Finding
+	most := 0
+	for _, step := range steps {
+		most += len(step.Findings)
+	}
+	findings := make([]readiness.Finding, 0, min(most, len(v.Findings)))
 	seen := map[string]bool{}
 	for _, step := range steps {
 		for _, id := range step.Findings {

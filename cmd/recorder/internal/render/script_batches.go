@@ -84,15 +84,15 @@ func gather(steps []plan.Step) scriptWork {
 
 func keyOf(edit readiness.Edit) batchKey {
 	var what, old []string
-	for version := range edit.Entries {
-		what, old = append(what, "managedFields"), append(old, entryPart(version))
+	for _, move := range edit.Entries {
+		what, old = append(what, "managedFields"), append(old, entryPart(move.From))
 	}
 	for owner := range edit.Owners {
 		what, old = append(what, "ownerReferences"), append(old, ownerPart(owner))
 	}
 	slices.Sort(what)
 	slices.Sort(old)
-	return batchKey{strings.Join(slices.Compact(what), " and "), edit.API, edit.Patch(), strings.Join(old, " ")}
+	return batchKey{strings.Join(slices.Compact(what), " and "), edit.API, edit.Patch(), strings.Join(slices.Compact(old), " ")}
 }
 
 // rowOf describes an object as script.sh does: its key and its state must be those that the templates there give.

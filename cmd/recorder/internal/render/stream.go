@@ -19,7 +19,14 @@ func ReportData(w io.Writer, format Format, report app.Report) error {
 	return dataWithList(w, format, report, "findings", findings)
 }
 
-// dataWithList is Data for a document with one empty list of that name, whose items it writes one at a time.
+// PlanData is ReportData for a plan.
+func PlanData(w io.Writer, format Format, plan app.Plan) error {
+	findings := slices.Values(plan.Findings)
+	plan.Findings = []readiness.Finding{}
+	return dataWithList(w, format, plan, "findings", findings)
+}
+
+// dataWithList is Data for a document whose first list of that name is empty. It writes that list's items one at a time.
 // For YAML the list must be at the top.
 func dataWithList[D, T any](w io.Writer, format Format, document D, name string, items iter.Seq[T]) error {
 	var whole bytes.Buffer
