@@ -22,7 +22,7 @@ import (
 	"recorder/snapshot/usage/objects"
 )
 
-// Memory is bounded by a page of each resource that is being read.
+// Memory is bounded by two pages of each resource that is being read.
 const (
 	pageSize        = 200
 	resourcesAtOnce = 3
@@ -98,25 +98,34 @@ func (r *contentReader) readView(ctx context.Context, view string, namespaces []
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	type placed struct {
+		cluster.Item
+		place int
+	}
+	// The queue holds a page, so the API server makes the next while this one is judged.
+	queue := make(chan placed, pageSize)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for item := range queue {
+				r.judgeItem(ctx, view, item.Item, item.place)
+			}
+		})
+	}
 	listed := 0
 	for _, namespace := range namespaces {
 		listing := cluster.Listing{API: r.judge.Before.At(view), Namespace: namespace, Accept: cluster.JSON, PageSize: pageSize}
 		err := r.live.List(ctx, listing, func(item cluster.Item) error {
 			listed++
-			place := listed
-			workers.Go(func() error {
-				r.judgeItem(ctx, view, item, place)
-				return nil
-			})
+			queue <- placed{item, listed}
 			return ctx.Err()
 		})
 		if err != nil {
 			r.noteFailedList(view, listed, err)
 		}
 	}
-	_ = workers.Wait() // none fails
+	close(queue)
+	workers.Wait()
 	r.Objects = max(r.Objects, listed)
 }
 
