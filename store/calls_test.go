@@ -27,7 +27,8 @@ func tallyOf(calls ...call) *snapshot.Tally {
 	for _, c := range calls {
 		id := snapshot.RequestID(rand.NewPCG(uint64(c.id), 7).Uint64())
 		verb := snapshot.Verbs(1) << (c.id % 9)
-		row := tally.Of(snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1", Workload: c.workload}, widgets.At(c.version))
+		build := snapshot.Build{User: fmt.Sprintf("user-%05d", c.user), UserAgent: "tool/1", Workload: c.workload}
+		row := tally.Of(build, widgets.At(c.version))
 		row.Add(id, c.at, verb, snapshot.Outcomes(1)<<(c.id%4))
 		if c.version == "v1beta1" {
 			row.List(fmt.Sprint("ns-", c.id%3), snapshot.List, c.at)

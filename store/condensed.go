@@ -96,7 +96,8 @@ func (r *Reader) checkCondensed(s segment) error {
 	}
 	return r.get(s.condensedKey(), func(payload []byte) error {
 		var stored snapshot.Tally
-		if err := s.Decode(payload, segments.Selection{}, func(row *snapshot.Calls) { stored.Of(row.Build, row.API).Merge(row) }); err != nil {
+		keep := func(row *snapshot.Calls) { stored.Of(row.Build, row.API).Merge(row) }
+		if err := s.Decode(payload, segments.Selection{}, keep); err != nil {
 			return err
 		}
 		// Another release may compress the same rows to other bytes.

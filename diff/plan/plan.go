@@ -54,7 +54,8 @@ func Make(input readiness.Input, stops []Stop, prepare Prepare) (Plan, error) {
 		plan.Target = goal.String()
 	}
 	placed := place(passages)
-	plan.Findings, plan.Coverage = append(placed[0], slices.Concat(placed[1:]...)...), coverageOf(passages)
+	plan.Findings, plan.Coverage = placed[0], coverageOf(passages)
+	plan.Findings = append(plan.Findings, slices.Concat(placed[1:]...)...)
 	plan.NotJudged = passages[len(passages)-1].NotJudged
 	for i, findings := range placed {
 		steps := stepsOf(findings, i == 0)

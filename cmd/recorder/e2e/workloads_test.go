@@ -44,13 +44,14 @@ func TestWorkloadsThatShareAnAccountAndAnAgentAreToldApart(t *testing.T) {
 	var pods struct {
 		Items []struct{ Metadata struct{ Name string } }
 	}
-	controlplane.Check(t, wait.PollUntilContextTimeout(t.Context(), time.Second, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+	allCreated := func(ctx context.Context) (bool, error) {
 		list, err := admin.Get(ctx, "/api/v1/namespaces/default/pods")
 		if err == nil {
 			err = json.Unmarshal(list, &pods)
 		}
 		return len(pods.Items) == len(want), err
-	}))
+	}
+	controlplane.Check(t, wait.PollUntilContextTimeout(t.Context(), time.Second, 2*time.Minute, true, allCreated))
 
 	config, err := clientcmd.BuildConfigFromFlags("", cluster.Kubeconfig(controlplane.Admin))
 	controlplane.Check(t, err)

@@ -66,7 +66,8 @@ func TestCondensedCallsGiveTheVerdictOfWholeOnes(t *testing.T) {
 			if err := errors.Join(err, reportErr); err != nil {
 				t.Fatal(err)
 			}
-			if delta := cmp.Diff(page.Report, report, cmpopts.IgnoreUnexported(readiness.Finding{})); delta != "" || len(report.Findings) < 10 {
+			delta := cmp.Diff(page.Report, report, cmpopts.IgnoreUnexported(readiness.Finding{}))
+			if delta != "" || len(report.Findings) < 10 {
 				t.Errorf("%d findings for %q since %q:\n%s", len(report.Findings), q.Release, since, delta)
 			}
 		}
