@@ -32,9 +32,9 @@ func OffersOf(evidence *snapshot.Evidence) *Offers {
 		return o
 	}
 	for calls := range evidence.Tally.All() {
-		i := slices.IndexFunc(calls.Days, func(day snapshot.Day) bool { return !day.LastSuccess.IsZero() })
-		if known, found := o.servedBy[calls.API]; i >= 0 && (!found || calls.Days[i].LastSuccess.Before(known)) {
-			o.servedBy[calls.API] = calls.Days[i].LastSuccess
+		answered := calls.AnsweredBy()
+		if known, found := o.servedBy[calls.API]; !answered.IsZero() && (!found || answered.Before(known)) {
+			o.servedBy[calls.API] = answered
 		}
 	}
 	return o

@@ -57,13 +57,13 @@ func (c *Client) sweepsIn(all []snapshot.BuildCalls, most int) snapshot.Periods 
 // bulkOf is the time in which the reads of one day were made, but for so many strays at each end.
 // It is zero if they could all be strays.
 func bulkOf(days []*snapshot.Day, strays int) snapshot.Period {
-	// The margin takes in the ends of a slow sweep.
-	const margin = time.Hour
-	if len(days) <= strays {
+	if len(days) <= 2*strays {
 		return snapshot.Period{}
 	}
 	slices.SortFunc(days, func(a, b *snapshot.Day) int { return a.From.Compare(b.From) })
 	from := days[strays].From
 	slices.SortFunc(days, func(a, b *snapshot.Day) int { return b.To.Compare(a.To) })
-	return snapshot.Period{From: from, To: from}.Join(snapshot.Period{From: days[strays].To, To: days[strays].To}).Widened(margin)
+	bulk := snapshot.Period{From: from, To: days[strays].To}
+	// The margin takes in the ends of a slow sweep.
+	return bulk.Widened(max(time.Hour, bulk.Duration()/4))
 }

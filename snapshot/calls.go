@@ -28,6 +28,8 @@ type Calls struct {
 	Listed []Touch
 	// Summed is set if one entry stands for all the days, and Tally.Sums has their share of each.
 	Summed bool
+	// EarlySuccess is what AnsweredBy gave before days were put together.
+	EarlySuccess time.Time
 }
 
 // Day is the calls of one UTC day. Its period runs from the first to the last.
@@ -57,6 +59,14 @@ func (s Successes) join(other Successes) Successes {
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// earlier takes the zero time for none.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}
 	return a
@@ -144,7 +154,7 @@ func withTouch(touches []Touch, touch Touch) []Touch {
 func (c *Calls) Merge(other *Calls) {
 	c.Deprecated = c.Deprecated || other.Deprecated
 	c.MoreTouched = c.MoreTouched || other.MoreTouched
-	c.Summed = c.Summed || other.Summed
+	c.Summed, c.EarlySuccess = c.Summed || other.Summed, earlier(c.EarlySuccess, other.EarlySuccess)
 	for i := range other.Days {
 		c.day(other.Days[i].From).merge(&other.Days[i])
 	}
@@ -154,6 +164,16 @@ func (c *Calls) Merge(other *Calls) {
 	for _, listed := range other.Listed {
 		c.List(listed.Namespace, listed.Verbs, listed.Last)
 	}
+}
+
+// AnsweredBy is the earliest time that is known to have had a successful call, or zero.
+func (c *Calls) AnsweredBy() time.Time {
+	for i := range c.Days {
+		if success := c.Days[i].LastSuccess; !success.IsZero() {
+			return earlier(c.EarlySuccess, success)
+		}
+	}
+	return c.EarlySuccess
 }
 
 // Total is the sum of some days.

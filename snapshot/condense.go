@@ -21,12 +21,14 @@ func (c *Calls) Condense(before time.Time) {
 			all.Lull, last = max(all.Lull, period.From.Sub(last)), period.To
 		}
 	}
+	c.EarlySuccess = c.AnsweredBy()
 	c.Days = slices.Replace(c.Days, 0, len(old.Days), all)
 }
 
 // AddUp adds days that c does not hold yet to its one entry.
 func (c *Calls) AddUp(other *Calls) {
 	total, rest := c.Total(time.Time{}).Plus(other.Total(time.Time{})), *other
+	c.EarlySuccess, rest.EarlySuccess = c.AnsweredBy(), other.AnsweredBy()
 	c.Days, rest.Days = append(c.Days[:0], total.AsDay()), nil
 	c.Merge(&rest)
 }

@@ -35,6 +35,9 @@ func TestCondensedCallsKeepEveryTotalAndTheDaysThatMatter(t *testing.T) {
 	for _, row := range condensed.Rows() {
 		want := whole.Of(row.Build, row.API)
 		same(t, "total", want.Total(time.Time{}), row.Total(time.Time{}))
+		if !want.Days[0].From.Before(dailyFrom) || snapshot.Midnight(snapshot.DayNumber(dailyFrom)).Month() == want.Days[0].From.Month() {
+			same(t, "an early success", want.AnsweredBy(), row.AnsweredBy())
+		}
 		same(t, "objects", want.Touched, row.Touched)
 		if row.Summed {
 			same(t, "may be summed", true, stays(row.API) && row.Build != sweeper && row.Build != own)

@@ -179,11 +179,11 @@ func TestFollowing(t *testing.T) {
 			w.readsAll("ci backup/1", 4*hour)
 			w.call("ci backup/1", list, policies, hour)
 		}, "blocker client-calls backup", nil},
-		{"a sweep that takes six hours is one", func(w *world) {
+		{"a sweep that takes all day is one", func(w *world) {
 			resources := w.Now.Sorted()
 			for i, resource := range resources {
 				on := resource.At(w.Now.OfferedFirst(resource.ResourceID)).String()
-				w.call("ci backup/1", list, on, 6*hour*time.Duration(i)/time.Duration(len(resources)))
+				w.call("ci backup/1", list, on, 12*hour-23*hour*time.Duration(i)/time.Duration(len(resources))+day)
 			}
 		}, backup + ", " + backup, nil},
 		{"kubectl's read at the version offered first warns", func(w *world) {

@@ -92,23 +92,20 @@ func (w watch) moveOf(u use, successor []snapshot.BuildCalls) (move, time.Durati
 // Those calls may be a rare job's, hidden among the others, so they need a week in which it would have shown.
 func (w watch) waitForLister(u use, successor []snapshot.BuildCalls) time.Duration {
 	const collectionReads = snapshot.List | snapshot.Watch
-	old := lastDayWith(collectionReads, u.builds)
-	if old.IsZero() || !lastDayWith(collectionReads, successor).To.Before(old.From) {
-		return 0
-	}
-	return max(snapshot.Week-w.reads.Since(old.To).Duration(), 0)
-}
-
-// lastDayWith is the period of the calls on the last day that has any of some verbs.
-func lastDayWith(verbs snapshot.Verbs, builds []snapshot.BuildCalls) (last snapshot.Period) {
-	for _, calls := range builds {
+	var last time.Time
+	for _, calls := range u.builds {
 		for i := range calls.Days {
-			if day := &calls.Days[i]; day.Verbs&verbs != 0 && day.To.After(last.To) {
-				last = day.Period
+			if day := &calls.Days[i]; day.Verbs&collectionReads != 0 && day.To.After(last) {
+				last = day.To
 			}
 		}
 	}
-	return last
+	// Only totals may be asked of a successor's calls, which are often Summed.
+	repeats := func(calls snapshot.BuildCalls) bool { return calls.Verbs&collectionReads != 0 && calls.To.After(last) }
+	if last.IsZero() || slices.ContainsFunc(successor, repeats) {
+		return 0
+	}
+	return max(snapshot.Week-w.reads.Since(last).Duration(), 0)
 }
 
 func stillNeeded(rhythm diff.Rhythm) time.Duration {

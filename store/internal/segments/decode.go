@@ -17,7 +17,7 @@ type Selection struct {
 	WithoutTouched bool
 }
 
-// Decode passes each selected row to visit, which must copy what it keeps.
+// Decode passes each selected row to visit, which may condense it, and must copy what it keeps.
 func (l Layout) Decode(payload []byte, want Selection, visit func(*snapshot.Calls)) (err error) {
 	defer func() {
 		cause := recover()
@@ -75,7 +75,7 @@ func (d *rowDecoder) next() error {
 	}
 	row.Deprecated = flags&deprecatedFlag != 0
 	row.MoreTouched = flags&moreTouchedFlag != 0
-	row.Days, row.Listed = row.Days[:0], row.Listed[:0]
+	row.Days, row.Listed, row.EarlySuccess = row.Days[:0], row.Listed[:0], time.Time{}
 	for range summary.length() {
 		if err := d.appendDay(flags); err != nil {
 			return err

@@ -2,6 +2,9 @@ package app
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -71,5 +74,32 @@ func TestCondensedCallsGiveTheVerdictOfWholeOnes(t *testing.T) {
 				t.Errorf("%d findings for %q since %q:\n%s", len(report.Findings), q.Release, since, delta)
 			}
 		}
+	}
+}
+
+func TestALogDatesANewVersionThoughItsCallsAreSummed(t *testing.T) {
+	h := pageHistory(t)
+	observeGadgets(t, h, inMarch(1, 0), 30, snapshot.Version{Name: "v1beta1"})
+	observeGadgets(t, h, inMarch(10, 0), 30, snapshot.Version{Name: "v1"}, snapshot.Version{Name: "v1beta1"})
+	var tally snapshot.Tally
+	for day := 6; day <= 9; day++ {
+		tally.Of(snapshot.Build{User: "qa", UserAgent: "app/1"}, gadgetsAt("v1")).Add(1, inMarch(day, 1), snapshot.List, snapshot.Answered)
+	}
+	tally.Of(snapshot.Build{User: "ci", UserAgent: "kubectl/1"}, gadgetsAt("v1beta1")).Add(1, inMarch(8, 1), snapshot.List, snapshot.Answered)
+	if err := h.Update(t.Context(), func(w *store.Writer) error { return w.AddTally(&tally, h.Now()) }); err != nil {
+		t.Fatal(err)
+	}
+	crd := filepath.Join(t.TempDir(), "crd.yaml")
+	const next = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: Gadget, plural: gadgets},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
+	err := os.WriteFile(crd, []byte("# the new release\n"+next), 0o600)
+	report, reportErr := h.Report(t.Context(), Question{CRDs: []string{crd}}, Sources{})
+	if err := errors.Join(err, reportErr); err != nil {
+		t.Fatal(err)
+	}
+	pinned := func(f readiness.Finding) bool { return f.Subject == "ci (kubectl)" && f.Severity == readiness.Blocker }
+	if !slices.ContainsFunc(report.Findings, pinned) {
+		t.Errorf("kubectl read v1beta1 two days after v1 had answered, and the findings are %+v", report.Findings)
 	}
 }
