@@ -28,9 +28,9 @@ vet:
 	go vet ./...
 	go vet -tags e2e,lab ./...
 
+# Built from source, since golangci-lint refuses code for a newer Go than the one that built it.
 lint:
-	.ci/install-servers tools
-	"$(TOOLS)/golangci-lint" run
+	go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0 run
 
 e2e:
 	.ci/install-servers

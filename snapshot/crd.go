@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 )
 
 // CRD is what a CustomResourceDefinition says beyond its names and versions.

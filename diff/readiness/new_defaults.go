@@ -3,7 +3,7 @@ package readiness
 import (
 	"encoding/json"
 
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 
 	"recorder/diff/schema/impact"
 	"recorder/snapshot"

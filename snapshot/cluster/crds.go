@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"recorder/snapshot"

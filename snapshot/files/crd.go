@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	conversions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -47,7 +48,7 @@ func (d *Document) CRD() (*CRD, error) {
 		return nil, d.invalid(fault)
 	}
 	var served v1.CustomResourceDefinition
-	if err := v1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil); err != nil {
+	if err := conversions.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil); err != nil {
 		return nil, d.invalid(&fieldError{path: "spec", detail: "cannot be converted to v1"})
 	}
 	schemas := snapshot.Schemas{}
@@ -93,7 +94,7 @@ func internalCRD(version string, sent []byte) (*apiextensions.CustomResourceDefi
 			return nil, err
 		}
 		v1.SetObjectDefaults_CustomResourceDefinition(&crd)
-		err = v1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
+		err = conversions.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
 	case "v1beta1":
 		var crd v1beta1.CustomResourceDefinition
 		if err := kjson.Unmarshal(sent, &crd); err != nil {

@@ -5,7 +5,7 @@ package lifecycle
 import "recorder/snapshot"
 
 // Newest is the last release that the table knows.
-const Newest snapshot.Minor = 37
+const Newest snapshot.Minor = 38
 
 var table = [...]Entry{
 	{
@@ -86,7 +86,7 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicies"},
-		Kind: "MutatingAdmissionPolicy", Introduced: 32, Deprecated: 35, Removed: 38,
+		Kind: "MutatingAdmissionPolicy", Introduced: 32, Deprecated: 35,
 	},
 	{
 		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingadmissionpolicybindings"},
@@ -98,7 +98,7 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1alpha1", Resource: "mutatingadmissionpolicybindings"},
-		Kind: "MutatingAdmissionPolicyBinding", Introduced: 32, Deprecated: 35, Removed: 38,
+		Kind: "MutatingAdmissionPolicyBinding", Introduced: 32, Deprecated: 35,
 	},
 	{
 		API:  snapshot.API{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"},
@@ -233,6 +233,10 @@ var table = [...]Entry{
 		Kind: "TokenReview", Introduced: 4, Deprecated: 19, Removed: 22, ByDefault: true,
 	},
 	{
+		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1alpha1", Resource: "authorizationconditionsreviews"},
+		Kind: "AuthorizationConditionsReview", Introduced: 38,
+	},
+	{
 		API:  snapshot.API{Group: "authorization.k8s.io", Version: "v1", Resource: "localsubjectaccessreviews"},
 		Kind: "LocalSubjectAccessReview", Namespaced: true, Introduced: 16, ByDefault: true,
 	},
@@ -334,7 +338,7 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha2", Resource: "leasecandidates"},
-		Kind: "LeaseCandidate", Namespaced: true, Introduced: 32, Deprecated: 35, Removed: 38,
+		Kind: "LeaseCandidate", Namespaced: true, Introduced: 32, Deprecated: 35,
 	},
 	{
 		API:  snapshot.API{Group: "coordination.k8s.io", Version: "v1alpha1", Resource: "leasecandidates"},
@@ -444,11 +448,11 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictionrequests"},
-		Kind: "EvictionRequest", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+		Kind: "EvictionRequest", Namespaced: true, Introduced: 37,
 	},
 	{
 		API:  snapshot.API{Group: "lifecycle.k8s.io", Version: "v1alpha1", Resource: "evictions"},
-		Kind: "Eviction", Namespaced: true, Introduced: 37, Deprecated: 40, Removed: 43,
+		Kind: "Eviction", Namespaced: true, Introduced: 37,
 	},
 	{
 		API:  snapshot.API{Group: "networking.k8s.io", Version: "v1alpha1", Resource: "clustercidrs"},
@@ -596,7 +600,7 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "devicetaintrules"},
-		Kind: "DeviceTaintRule", Introduced: 33, Deprecated: 36, Removed: 39,
+		Kind: "DeviceTaintRule", Introduced: 33, Deprecated: 36,
 	},
 	{
 		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "podschedulingcontexts"},
@@ -676,7 +680,7 @@ var table = [...]Entry{
 	},
 	{
 		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha3", Resource: "resourcepoolstatusrequests"},
-		Kind: "ResourcePoolStatusRequest", Introduced: 36, Deprecated: 39, Removed: 42,
+		Kind: "ResourcePoolStatusRequest", Introduced: 36,
 	},
 	{
 		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1", Resource: "resourceslices"},
@@ -697,6 +701,10 @@ var table = [...]Entry{
 	{
 		API:  snapshot.API{Group: "resource.k8s.io", Version: "v1alpha2", Resource: "resourceslices"},
 		Kind: "ResourceSlice", Introduced: 30, Removed: 31,
+	},
+	{
+		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "compositepodgroups"},
+		Kind: "CompositePodGroup", Namespaced: true, Introduced: 38, Deprecated: 41, Removed: 44,
 	},
 	{
 		API:  snapshot.API{Group: "scheduling.k8s.io", Version: "v1alpha3", Resource: "compositepodgroups"},

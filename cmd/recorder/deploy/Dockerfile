@@ -1,7 +1,7 @@
 # From the repository's root:
 #   docker build -f cmd/recorder/deploy/Dockerfile --build-arg VERSION=0.1.0 -t recorder:0.1.0 .
 
-ARG GO_IMAGE=golang:1.26
+ARG GO_IMAGE=golang:1.27
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
 WORKDIR /src

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	v1 "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 
 	"recorder/cmd/recorder/internal/controlplane"
 	"recorder/diff/readiness"

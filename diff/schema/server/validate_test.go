@@ -96,6 +96,30 @@ func TestAViolationNamesTheFieldAndConstraintAndNoValue(t *testing.T) {
 	}
 }
 
+func TestEachKeywordIsToldFromTheServersError(t *testing.T) {
+	const list, object = "type: array, items: {type: string}, ", "type: object, additionalProperties: {type: string}, "
+	for keyword, c := range map[string]struct{ schema, value, want string }{
+		"enum":          {"type: string, enum: [a]", "b", `must be one of "a"`},
+		"format":        {"type: string, format: ipv4", "b", "must be of type string, in the format ipv4"},
+		"pattern":       {"type: string, pattern: ^a", "b", "must match '^a'"},
+		"minLength":     {"type: string, minLength: 2", "a", "must be at least 2 characters"},
+		"maxLength":     {"type: string, maxLength: 2", "abc", "may not be more than 2 bytes"},
+		"minimum":       {"type: integer, minimum: 2", "1", "must be greater than or equal to 2"},
+		"maximum":       {"type: integer, maximum: 2, exclusiveMaximum: true", "2", "must be less than 2"},
+		"multipleOf":    {"type: integer, multipleOf: 2", "1", "must be a multiple of 2"},
+		"minItems":      {list + "minItems: 2", "[a]", "must have at least 2 items"},
+		"maxItems":      {list + "maxItems: 1", "[a, b]", "must have at most 1 item"},
+		"minProperties": {object + "minProperties: 2", "{a: a}", "must have at least 2 items"},
+		"maxProperties": {object + "maxProperties: 1", "{a: a, b: b}", "must have at most 1 item"},
+		"required":      {"type: object, required: [a], properties: {a: {type: string}}", "{}", "is required"},
+	} {
+		got := withField(t, "{"+c.schema+"}", 34).Create(t.Context(), holding(t, c.value))
+		if len(got) != 1 || got[0].Keyword != keyword || got[0].Constraint != c.want {
+			t.Errorf("%s: got %#v, want %q", keyword, got, c.want)
+		}
+	}
+}
+
 func TestServerSideApplyNamesNoKeyOfAnItem(t *testing.T) {
 	got := joined(withField(t, keyedList, 34).Apply(holding(t, `[{name: "SECRET\"].port", port: SECRET}]`)))
 	if want := ".spec.x[*].port must be of type integer"; got != want {

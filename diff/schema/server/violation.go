@@ -69,11 +69,12 @@ func (v *Version) schemaViolation(err *field.Error) Violation {
 		violation.Constraint = "must be one of " + brief(strings.TrimPrefix(err.Detail, "supported values: "))
 	case field.ErrorTypeTooLong:
 		violation.Keyword, violation.Constraint = "maxLength", err.Detail
+	case field.ErrorTypeTooShort:
+		violation.Keyword, violation.Constraint = "minLength", err.Detail
 	case field.ErrorTypeTooMany:
-		violation.Keyword, violation.Constraint = "maxItems", err.Detail
-		if node != nil && node.Type == "object" {
-			violation.Keyword = "maxProperties"
-		}
+		violation.Keyword, violation.Constraint = "max"+counted(node), err.Detail
+	case field.ErrorTypeTooFew:
+		violation.Keyword, violation.Constraint = "min"+counted(node), err.Detail
 	case field.ErrorTypeTypeInvalid:
 		violation.Keyword, violation.Constraint = "format", typeConstraint(node)
 	case field.ErrorTypeDuplicate:
@@ -87,17 +88,22 @@ func (v *Version) schemaViolation(err *field.Error) Violation {
 	return violation
 }
 
+// counted ends the keyword that limits a node's size. The server has one error for lists and objects.
+func counted(node *structural.Structural) string {
+	if node != nil && node.Type == "object" {
+		return "Properties"
+	}
+	return "Items"
+}
+
 func keywordOfBound(message string) string {
-	for _, bound := range []struct{ starts, ends, keyword string }{
-		{"match", "", "pattern"},
-		{"be less than", "", "maximum"},
-		{"be greater than", "", "minimum"},
-		{"be a multiple", "", "multipleOf"},
-		{"be at least", "", "minLength"},
-		{"have at least", "items", "minItems"},
-		{"have at least", "properties", "minProperties"},
+	for _, bound := range []struct{ starts, keyword string }{
+		{"match", "pattern"},
+		{"be less than", "maximum"},
+		{"be greater than", "minimum"},
+		{"be a multiple", "multipleOf"},
 	} {
-		if strings.HasPrefix(message, bound.starts) && strings.HasSuffix(message, bound.ends) {
+		if strings.HasPrefix(message, bound.starts) {
 			return bound.keyword
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
 	"recorder/cmd/recorder/internal/controlplane"

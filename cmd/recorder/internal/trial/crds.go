@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	v1 "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
+	conversions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"recorder/diff/readiness"
 	"recorder/diff/schema/impact"
@@ -49,7 +50,7 @@ func fetchCRD(ctx context.Context, live *cluster.Client, id snapshot.ResourceID)
 			return err
 		}
 		whole = new(server.CRD)
-		return v1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&served, whole, nil)
+		return conversions.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&served, whole, nil)
 	})
 	if err != nil {
 		return nil

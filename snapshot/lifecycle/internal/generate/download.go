@@ -43,7 +43,7 @@ func download() ([]release, error) {
 		next := release{minor: minor}
 		for _, source := range []struct{ module, apis string }{
 			{"k8s.io/api", "."},
-			{"k8s.io/apiextensions-apiserver", "pkg/apis"},
+			{crdModule(minor), "pkg/apis"},
 			{"k8s.io/kube-aggregator", "pkg/apis"},
 		} {
 			// Outside the module, so that go.sum does not gain the old releases.
@@ -56,6 +56,14 @@ func download() ([]release, error) {
 		releases = append(releases, next)
 	}
 	return releases, nil
+}
+
+// crdModule names the module that declares CustomResourceDefinition in a release.
+func crdModule(minor snapshot.Minor) string {
+	if minor < 38 {
+		return "k8s.io/apiextensions-apiserver"
+	}
+	return "k8s.io/apiextensions-api"
 }
 
 type module struct{ Version, Dir string }
