@@ -51,7 +51,7 @@ func TestRhythm(t *testing.T) {
 
 func TestADayThatIsNotTimedMayHideAGapOfItsLength(t *testing.T) {
 	start := time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)
-	calls := &snapshot.Calls{Days: []snapshot.Day{{Period: snapshot.Period{From: start, To: start.Add(20 * time.Hour)}}}}
+	calls := &snapshot.Calls{Days: []snapshot.Day{{From: start, To: start.Add(20 * time.Hour)}}}
 	if r := RhythmOfCalls([]snapshot.BuildCalls{{Calls: calls}}, start, nil); r.LongestGap != 20*time.Hour {
 		t.Errorf("the longest gap is %s", r.LongestGap)
 	}

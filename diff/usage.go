@@ -110,7 +110,7 @@ func called(client *Client, api snapshot.API, builds []snapshot.BuildCalls) Usag
 func wrote(writer snapshot.Writer, api snapshot.API, scanned time.Time) Usage {
 	period := cmp.Or(writer.Period, snapshot.Period{From: scanned, To: scanned})
 	usage := Usage{
-		Client: snapshot.Client{Agent: writer.Manager}, API: api, Verbs: []string{},
+		Agent: writer.Manager, API: api, Verbs: []string{},
 		FirstSeen: period.From, LastSeen: period.To, Objects: writer.Objects, Source: snapshot.SourceObjects,
 	}
 	if IsComponent(writer.Manager) {

@@ -122,7 +122,7 @@ func (c *Calls) Touch(touch Touch) {
 // List remembers a call on the collection of one namespace, or of all if that is empty.
 // Past the bound, the namespaces that sort last count as all.
 func (c *Calls) List(namespace string, verbs Verbs, last time.Time) {
-	c.Listed = withTouch(c.Listed, Touch{ObjectName: ObjectName{Namespace: namespace}, Verbs: verbs, Last: last})
+	c.Listed = withTouch(c.Listed, Touch{Namespace: namespace, Verbs: verbs, Last: last})
 	if len(c.Listed) > maxTouched {
 		dropped := c.Listed[maxTouched]
 		c.Listed = c.Listed[:maxTouched]

@@ -27,9 +27,9 @@ func TestCallsAreKeptByDayInAnyOrder(t *testing.T) {
 		t.Errorf("the days start at %v, want %v", firsts, want)
 	}
 	want := snapshot.Total{
-		Period: snapshot.Period{From: midnight, To: latest},
-		Verbs:  snapshot.Get | snapshot.Watch, Outcomes: snapshot.Answered, Requests: 2,
-		Successes: snapshot.Successes{LastSuccess: midnight},
+		From: midnight, To: latest,
+		Verbs: snapshot.Get | snapshot.Watch, Outcomes: snapshot.Answered, Requests: 2,
+		LastSuccess: midnight,
 	}
 	if got := calls.Total(midnight); got != want {
 		t.Errorf("since midnight: got %+v, want %+v", got, want)
@@ -38,7 +38,7 @@ func TestCallsAreKeptByDayInAnyOrder(t *testing.T) {
 
 func TestTheSameObjectsAreRememberedInAnyOrder(t *testing.T) {
 	touch := func(i int) snapshot.Touch {
-		return snapshot.Touch{ObjectName: snapshot.ObjectName{Name: fmt.Sprintf("job-%03d", i)}, Verbs: snapshot.Get}
+		return snapshot.Touch{Name: fmt.Sprintf("job-%03d", i), Verbs: snapshot.Get}
 	}
 	var forwards, backwards snapshot.Calls
 	for i := range 600 {

@@ -103,7 +103,7 @@ func (c *Counts) Note(before, after Counter, between Period) {
 	}
 	seen := CountedDay{
 		API: after.API, Verb: after.Verb, Outcomes: after.Outcome,
-		Period: Period{From: between.To, To: between.To}, Earliest: between.From,
+		From: between.To, To: between.To, Earliest: between.From,
 	}
 	if after.Open > 0 {
 		seen.Watched, seen.Open = between.To, after.Open
@@ -264,7 +264,7 @@ func (c *Counts) undated() (days []*CountedDay) {
 				if counter.Requests > 0 {
 					days = append(days, &CountedDay{
 						API: counter.API, Verb: counter.Verb, Outcomes: counter.Outcome, Requests: counter.Requests,
-						Period: Period{From: sample.Time, To: sample.Time}, Earliest: sample.Started, Undated: true,
+						From: sample.Time, To: sample.Time, Earliest: sample.Started, Undated: true,
 					})
 				}
 			}

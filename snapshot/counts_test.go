@@ -10,7 +10,7 @@ import (
 
 var (
 	countsStart = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	listsOfJobs = CounterKey{API: API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"}, Verb: List, Outcome: Answered}
+	listsOfJobs = CounterKey{Group: "batch", Version: "v1beta1", Resource: "cronjobs", Verb: List, Outcome: Answered}
 )
 
 func hour(n int) time.Time { return countsStart.Add(time.Duration(n) * time.Hour) }

@@ -38,7 +38,7 @@ var customVerbs = []string{"create", "delete", "deletecollection", "get", "list"
 func FromCRD(crd *apiextensions.CustomResourceDefinition, schemas Schemas) (*Resource, error) {
 	spec := &crd.Spec
 	resource := &Resource{
-		ResourceID: ResourceID{Group: spec.Group, Name: spec.Names.Plural},
+		Group: spec.Group, Name: spec.Names.Plural,
 		Kind:       spec.Names.Kind,
 		Singular:   spec.Names.Singular,
 		ShortNames: spec.Names.ShortNames,

@@ -29,7 +29,7 @@ func (s Surface) AddAggregated(list *apidiscovery.APIGroupDiscoveryList) {
 					served.Subresources = append(served.Subresources, sub.Subresource)
 				}
 				s.serve(served, Resource{
-					ResourceID: ResourceID{Group: gv.Group, Name: entry.Resource},
+					Group: gv.Group, Name: entry.Resource,
 					Kind:       entry.ResponseKind.Kind,
 					Singular:   entry.SingularResource,
 					ShortNames: entry.ShortNames,
@@ -65,7 +65,7 @@ func (s Surface) AddResources(list *metav1.APIResourceList) {
 	for _, entry := range list.APIResources {
 		if !strings.Contains(entry.Name, "/") {
 			s.serve(Version{Name: gv.Version, Served: true, Subresources: subresources[entry.Name]}, Resource{
-				ResourceID: ResourceID{Group: gv.Group, Name: entry.Name},
+				Group: gv.Group, Name: entry.Name,
 				Kind:       entry.Kind,
 				Singular:   entry.SingularName,
 				ShortNames: entry.ShortNames,

@@ -50,7 +50,7 @@ func TestMalformedRequestsAreRefused(t *testing.T) {
 func TestASealedDayMergesByItsPeriodInEitherOrder(t *testing.T) {
 	hours := func(from, to int, requests snapshot.Requests) *snapshot.Calls {
 		at := func(hour int) time.Time { return time.Date(2026, time.May, 1, hour, 0, 0, 0, time.UTC) }
-		return &snapshot.Calls{Days: []snapshot.Day{{Period: snapshot.Period{From: at(from), To: at(to)}, Requests: requests}}}
+		return &snapshot.Calls{Days: []snapshot.Day{{From: at(from), To: at(to), Requests: requests}}}
 	}
 	sealed := hours(8, 12, snapshot.SealedRequests(10, false))
 	for _, test := range []struct {

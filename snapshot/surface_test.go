@@ -88,8 +88,8 @@ func TestAStaleVersionKeepsItsResourcesAndItsRank(t *testing.T) {
 				Version:   "v1",
 				Resources: []apidiscovery.APIResourceDiscovery{{Resource: "nodes", ResponseKind: &metav1.GroupVersionKind{Kind: "Node"}}},
 			},
-		}}
-		group.Name = "metrics.example.com"
+		},
+			Name: "metrics.example.com"}
 		surface := snapshot.NewSurface()
 		surface.AddAggregated(&apidiscovery.APIGroupDiscoveryList{Items: []apidiscovery.APIGroupDiscovery{group}})
 		return surface

@@ -33,7 +33,7 @@ func tallyOf(calls ...call) *snapshot.Tally {
 		if c.version == "v1beta1" {
 			row.List(fmt.Sprint("ns-", c.id%3), snapshot.List, c.at)
 			row.Deprecated = true
-			row.Touch(snapshot.Touch{ObjectName: snapshot.ObjectName{Namespace: "ns", Name: fmt.Sprint(c.id % 5)}, Verbs: verb, Last: c.at})
+			row.Touch(snapshot.Touch{Namespace: "ns", Name: fmt.Sprint(c.id % 5), Verbs: verb, Last: c.at})
 		}
 	}
 	return tally

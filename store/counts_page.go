@@ -205,7 +205,7 @@ func (p *dayPage) addTo(counts *snapshot.Counts) {
 		api := snapshot.API{Group: p.Group[i], Version: p.Version[i], Resource: p.Resource[i]}
 		row := snapshot.CountedDay{
 			API: api, Verb: p.Verb[i], Outcomes: snapshot.Outcomes(p.Outcomes[i]), Requests: p.Requests[i],
-			Earliest: p.timeAt(p.Earliest[i]), Period: snapshot.Period{From: p.timeAt(p.From[i]), To: p.timeAt(p.To[i])},
+			Earliest: p.timeAt(p.Earliest[i]), From: p.timeAt(p.From[i]), To: p.timeAt(p.To[i]),
 			Watched: p.timeAt(p.Watched[i]), Open: p.Open[i], Opened: p.timeAt(p.Opened[i]),
 		}
 		if len(p.Slots) > 0 {

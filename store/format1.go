@@ -42,11 +42,11 @@ func (s *format1Scan) records() []snapshot.Record {
 			record.Parts = s.objectParts()
 		case snapshot.SourceHelm:
 			record.Scope = s.Scope
-			record.Parts = []snapshot.Part{{Name: "secrets", Facts: snapshot.Facts{Releases: s.Releases}}}
+			record.Parts = []snapshot.Part{{Name: "secrets", Releases: s.Releases}}
 		case snapshot.SourceMetrics:
 			record.Parts = []snapshot.Part{
-				{Name: "/metrics", Facts: snapshot.Facts{Requested: s.Requested}},
-				{Name: "apirequestcounts", Facts: snapshot.Facts{Counted: s.Counted}},
+				{Name: "/metrics", Requested: s.Requested},
+				{Name: "apirequestcounts", Counted: s.Counted},
 			}
 		}
 		records = append(records, record)

@@ -16,14 +16,14 @@ import (
 // format1Answers are those that the first release gave, with its scan as the record that it becomes.
 func format1Answers() []string {
 	blue := snapshot.Object{
-		ObjectName: snapshot.ObjectName{Namespace: "shop", Name: "blue"},
-		Writes:     []snapshot.Write{{Manager: "tool", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch}},
+		Namespace: "shop", Name: "blue",
+		Writes: []snapshot.Write{{Manager: "tool", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch}},
 	}
 	list := snapshot.ObjectList{ResourceID: widgets, Count: 1, Objects: []snapshot.Object{blue}}
 	lines := fixtureLines("format1.txt")
 	lines[len(lines)-2] = asJSON([]snapshot.Record{{
 		Coverage: snapshot.Coverage{Source: snapshot.SourceObjects, State: snapshot.Complete, From: epoch, To: epoch},
-		Parts:    []snapshot.Part{{Name: "widgets.example.com", Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}}},
+		Parts:    []snapshot.Part{{Name: "widgets.example.com", Lists: []snapshot.ObjectList{list}}},
 	}})
 	return lines
 }

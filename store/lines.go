@@ -117,12 +117,8 @@ func (l *callsLine) addTo(tally *snapshot.Tally, exportFormat int) error {
 			return err
 		}
 		row.Days = append(row.Days, snapshot.Day{
-			Period:    snapshot.Period{From: day.From, To: day.To},
-			Verbs:     parseVerbs(day.Verbs),
-			Outcomes:  day.Outcomes,
-			Slots:     slots,
-			Successes: snapshot.Successes{LastSuccess: day.LastSuccess, LastWrite: day.LastWrite},
-			Requests:  requests,
+			From: day.From, To: day.To, Verbs: parseVerbs(day.Verbs), Outcomes: day.Outcomes, Slots: slots,
+			LastSuccess: day.LastSuccess, LastWrite: day.LastWrite, Requests: requests,
 		})
 	}
 	for _, touch := range l.Touched {

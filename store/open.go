@@ -65,7 +65,7 @@ func Update(ctx context.Context, path string, fn func(*Writer) error) error {
 	}
 	defer func() { _ = db.Close() }() // the commit has been synced
 	leave()
-	return write(db, &Writer{Reader: Reader{path: path, head: current}}, fn)
+	return write(db, &Writer{path: path, head: current}, fn)
 }
 
 // recognize refuses what is no history before bbolt, which would adopt an empty file, sees it.
@@ -183,7 +183,7 @@ func build(draft, path string, fn func(*Writer) error) error {
 		return unwritable(path, err)
 	}
 	defer func() { _ = db.Close() }()
-	if err := write(db, &Writer{Reader: Reader{path: path, head: head{Format: format}}, draft: true}, fn); err != nil {
+	if err := write(db, &Writer{path: path, head: head{Format: format}, draft: true}, fn); err != nil {
 		return err
 	}
 	if err := db.Sync(); err != nil {

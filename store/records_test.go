@@ -16,7 +16,7 @@ func sampleRecords() []snapshot.Record {
 		return snapshot.Coverage{Source: source, State: snapshot.Complete, From: epoch, To: epoch}
 	}
 	blue := snapshot.Object{
-		ObjectName: snapshot.ObjectName{Namespace: "shop", Name: "blue"},
+		Namespace: "shop", Name: "blue",
 		Writes: []snapshot.Write{
 			{Manager: "a<\"b", APIVersion: widgets.At("v1beta1").GroupVersion(), Time: epoch.Add(time.Nanosecond)},
 		},
@@ -27,17 +27,17 @@ func sampleRecords() []snapshot.Record {
 	return []snapshot.Record{
 		{
 			Coverage: coverage("a new/source"),
-			Parts:    []snapshot.Part{{Name: "all", Facts: snapshot.Facts{Requested: []snapshot.API{widgets.At("v1beta1")}}}},
+			Parts:    []snapshot.Part{{Name: "all", Requested: []snapshot.API{widgets.At("v1beta1")}}},
 		},
 		{
 			Coverage: coverage(snapshot.SourceHelm),
-			Parts:    []snapshot.Part{{Name: "secrets", Facts: snapshot.Facts{Releases: []snapshot.HelmRelease{release}}}},
+			Parts:    []snapshot.Part{{Name: "secrets", Releases: []snapshot.HelmRelease{release}}},
 		},
 		{
 			Coverage: coverage(snapshot.SourceObjects),
 			Scope:    []string{"shop"},
 			Parts: []snapshot.Part{
-				{Name: widgets.String(), Problem: "timed out", Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}},
+				{Name: widgets.String(), Problem: "timed out", Lists: []snapshot.ObjectList{list}},
 			},
 		},
 	}

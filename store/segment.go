@@ -97,8 +97,7 @@ func newSegment(rows []*snapshot.Calls, sealed bool, written time.Time) (s segme
 		}
 		span = span.Join(snapshot.Period{From: row.Days[0].From, To: row.Days[len(row.Days)-1].To})
 	}
-	s = segment{Written: written.UTC()}
-	s.Layout = segments.Layout{First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed}
+	s = segment{Written: written.UTC(), First: snapshot.DayNumber(span.From), Last: snapshot.DayNumber(span.To), Sealed: sealed}
 	if monthOf(s.First) != monthOf(s.Last) || !sealed && s.First != s.Last {
 		return s, nil, fmt.Errorf("the calls from %s to %s do not fit one segment", span.From, span.To)
 	}

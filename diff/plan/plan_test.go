@@ -42,7 +42,7 @@ func widgets(versions string) *snapshot.Resource {
 }
 
 func release(versions string) plan.Stop {
-	return plan.Stop{Name: versions, Target: readiness.Target{CRDs: []*snapshot.Resource{widgets(versions)}}}
+	return plan.Stop{Name: versions, CRDs: []*snapshot.Resource{widgets(versions)}}
 }
 
 // has installs the CRD, with one object for each team, applied at the storage version.
@@ -53,25 +53,25 @@ func (c *cluster) has(versions string, teams ...string) *cluster {
 	list := snapshot.ObjectList{ResourceID: widgetsID, Count: len(teams)}
 	for i, team := range teams {
 		list.Objects = append(list.Objects, snapshot.Object{
-			ObjectName: snapshot.ObjectName{Namespace: "shop", Name: fmt.Sprint("w", i)}, Labels: snapshot.Labels("team=" + team),
+			Namespace: "shop", Name: fmt.Sprint("w", i), Labels: snapshot.Labels("team=" + team),
 			Writes: []snapshot.Write{{Manager: "git", Applied: true, APIVersion: stored, Time: now}},
 		})
 	}
 	c.Policy.OwnerLabel = "team"
 	c.Evidence.Scan.Lists = []snapshot.ObjectList{list, {
 		ResourceID: snapshot.ParseResourceID("customresourcedefinitions.apiextensions.k8s.io"),
-		Objects:    []snapshot.Object{{ObjectName: snapshot.ObjectName{Name: widgetsID.String()}}},
+		Objects:    []snapshot.Object{{Name: widgetsID.String()}},
 	}}
 	return c
 }
 
 func (c *cluster) file(apiVersion, kind string) {
 	c.Evidence.Manifests = append(c.Evidence.Manifests, snapshot.Manifest{
-		Type: snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind}, File: "all.yaml",
+		APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind, File: "all.yaml",
 	})
 }
 
-func to(minor snapshot.Minor) plan.Stop { return plan.Stop{Target: readiness.Target{Release: minor}} }
+func to(minor snapshot.Minor) plan.Stop { return plan.Stop{Release: minor} }
 
 func (c *cluster) plan(t *testing.T, goal plan.Stop, via ...plan.Stop) plan.Plan {
 	t.Helper()
@@ -253,7 +253,7 @@ func TestWhatArrivesWithTheUpgradeIsDoneDuringIt(t *testing.T) {
 func TestAMigrationWaitsForThePersonWhoseStepComesFirst(t *testing.T) {
 	c := on(30).has("v1 v1beta1*")
 	crd := &c.Evidence.Scan.Lists[1].Objects[0]
-	crd.ManagedBy = snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "infra"}}
+	crd.ManagedBy = snapshot.ManagedBy{Deployer: snapshot.ArgoCD, Name: "infra"}
 	steps := c.plan(t, release("v1*")).Stages[0].Steps
 	if steps[0].Scripted || steps[1].Scripted || !strings.Contains(steps[2].Do, "Upgrade Argo CD application infra") {
 		t.Errorf("got %+v", steps)
@@ -271,6 +271,6 @@ func TestTheCatalogOffersTheStops(t *testing.T) {
 		releases = append(releases, target)
 	}
 	releases[0].Install(c.Now)
-	made := c.plan(t, plan.Stop{Target: readiness.Target{Release: 31, Operators: releases[1:]}})
+	made := c.plan(t, plan.Stop{Release: 31, Operators: releases[1:]})
 	want(t, stagesOf(made, ""), "external-secrets 0.16", "external-secrets 0.18", "1.31")
 }

@@ -53,7 +53,7 @@ func NewRoute(input readiness.Input, goal Stop, offered []Stop) Route {
 // hops has a stop for each minor release, since a control plane may skip none. Staying where it is takes one too.
 func hops(current snapshot.Minor, goal readiness.Target) []Stop {
 	if goal.Current && goal.Like == nil {
-		return []Stop{{Target: readiness.Target{Current: true}}}
+		return []Stop{{Current: true}}
 	}
 	var likes snapshot.Minor
 	if goal.Like != nil {
@@ -65,9 +65,9 @@ func hops(current snapshot.Minor, goal readiness.Target) []Stop {
 	}
 	var stops []Stop
 	for release := current + 1; release < last && current != 0; release++ {
-		stops = append(stops, Stop{Target: readiness.Target{Release: release}})
+		stops = append(stops, Stop{Release: release})
 	}
-	stops = append(stops, Stop{Target: readiness.Target{Release: goal.Release, Current: goal.Current}})
+	stops = append(stops, Stop{Release: goal.Release, Current: goal.Current})
 
 	// The other cluster says what is served at its own release.
 	at := slices.IndexFunc(stops, func(stop Stop) bool { return stop.Release == likes })
@@ -79,7 +79,7 @@ func hops(current snapshot.Minor, goal readiness.Target) []Stop {
 }
 
 func operatorStop(release catalog.Target) Stop {
-	return Stop{Target: readiness.Target{Operators: []catalog.Target{release}}}
+	return Stop{Operators: []catalog.Target{release}}
 }
 
 // catalogStops lists the releases between the installed one and the goal.

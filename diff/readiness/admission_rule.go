@@ -164,7 +164,7 @@ func addToRule(replacement string) string {
 
 func liveAdmissionFinding(x *index, lost lostMatch) Finding {
 	rule := lost.rule
-	holder := snapshot.Object{ObjectName: snapshot.ObjectName{Name: rule.Name}, Labels: rule.Labels, ManagedBy: rule.ManagedBy}
+	holder := snapshot.Object{Name: rule.Name, Labels: rule.Labels, ManagedBy: rule.ManagedBy}
 	f := lost.finding(x.upgrade, snapshot.SourceObjects)
 	f.about(liveObject{&holder, rule.Holder})
 	f.identity = lost.identity(f.Subject)

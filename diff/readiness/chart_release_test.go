@@ -41,7 +41,7 @@ func (w *world) hasWidgets(marks snapshot.HelmMarks, names ...string) {
 	for _, name := range names {
 		list.Objects = append(list.Objects, snapshot.Object{ObjectName: inShop(name)})
 	}
-	definition := snapshot.Object{ObjectName: snapshot.ObjectName{Name: widgetsCRD}, Helm: marks}
+	definition := snapshot.Object{Name: widgetsCRD, Helm: marks}
 	w.Evidence.Scan.Lists = append(
 		w.Evidence.Scan.Lists,
 		list,

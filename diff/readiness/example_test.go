@@ -10,10 +10,10 @@ import (
 
 func ExampleAssess() {
 	job := snapshot.Manifest{
-		Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion("batch/v1beta1"), Kind: "CronJob"},
-		ObjectName: snapshot.ObjectName{Name: "cleanup"},
-		File:       "jobs.yaml",
-		Line:       1,
+		APIVersion: snapshot.ParseGroupVersion("batch/v1beta1"), Kind: "CronJob",
+		Name: "cleanup",
+		File: "jobs.yaml",
+		Line: 1,
 	}
 	report, err := readiness.Assess(readiness.Input{
 		Target:   readiness.Target{Release: 25},

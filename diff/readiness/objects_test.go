@@ -49,7 +49,7 @@ func TestObjectWritten(t *testing.T) {
 			w.object("networking.k8s.io/v1 ingresses", "a", wrote("app", "extensions/v1beta1", day))
 		}, "blocker object-written a", nil},
 		{"the fix points at the deployer", func(w *world) {
-			store := snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "store"}}
+			store := snapshot.ManagedBy{Deployer: snapshot.ArgoCD, Name: "store"}
 			w.object(oldJobs, "a", old).ManagedBy = store
 		}, "blocker object-written a", says("Change the source of Argo CD application store to batch/v1")},
 		{"a name stays one word", func(w *world) {

@@ -31,7 +31,7 @@ func TestNoCommandLosesAValue(t *testing.T) {
 			w.Trial.Rewrites = map[snapshot.ResourceID]*impact.Contents{today.ResourceID: contents}
 		}
 	}
-	loser := &impact.Affected{Object: snapshot.Object{ObjectName: inShop("a")}}
+	loser := &impact.Affected{ObjectName: inShop("a")}
 	loser.Losses = []impact.Loss{{Field: ".spec.glaze", Version: "v1"}}
 	const found = "blocker managed-fields a, blocker stored-version widgets.example.com, info object-written a"
 	commands := says("kubectl patch widgets.v1.example.com/a", "kubectl get widgets.v1.example.com")
@@ -99,7 +99,7 @@ func TestTwoEditsOfOneObjectAreOnePatch(t *testing.T) {
 	version := snapshot.ParseGroupVersion
 	object := &snapshot.Object{Writes: []snapshot.Write{wrote("app", "x/v1alpha1", 2*day), wrote("app", "x/v1beta1", day)}}
 	from := func(old string) Edit {
-		return Edit{Scanned: Scanned{Object: object}, Entries: []Move{{version(old), version("x/v1")}}}
+		return Edit{Object: object, Entries: []Move{{version(old), version("x/v1")}}}
 	}
 	const want = `[{"op":"test","path":"/metadata/managedFields/1/apiVersion","value":"x/v1beta1"},` +
 		`{"op":"test","path":"/metadata/managedFields/0/apiVersion","value":"x/v1alpha1"},` +

@@ -25,9 +25,9 @@ type groupKind struct{ group, kind string }
 
 func newUpgrade(now, future snapshot.Surface, past []snapshot.Surface) *upgrade {
 	up := &upgrade{
-		Upgrade: diff.Upgrade{Now: now, Future: future, Past: past},
-		kinds:   map[groupKind]*snapshot.Resource{},
-		moved:   map[snapshot.ResourceID]*snapshot.Resource{},
+		Now: now, Future: future, Past: past,
+		kinds: map[groupKind]*snapshot.Resource{},
+		moved: map[snapshot.ResourceID]*snapshot.Resource{},
 	}
 	for entry := range lifecycle.All() {
 		resource := &snapshot.Resource{ResourceID: entry.ResourceID(), Kind: entry.Kind, Namespaced: entry.Namespaced}

@@ -44,8 +44,8 @@ func (w *world) on(release snapshot.Minor) {
 // widgets takes the most stable version first. One ends in * if it is stored, and in - if it is not served.
 func widgets(versions ...string) *snapshot.Resource {
 	resource := &snapshot.Resource{
-		ResourceID: snapshot.ResourceID{Group: "example.com", Name: "widgets"},
-		Kind:       "Widget", Namespaced: true, CRD: &snapshot.CRD{Conversion: "None"},
+		Group: "example.com", Name: "widgets",
+		Kind: "Widget", Namespaced: true, CRD: &snapshot.CRD{Conversion: "None"},
 	}
 	for _, version := range versions {
 		resource.Versions = append(resource.Versions, snapshot.Version{
@@ -137,9 +137,9 @@ func (w *world) object(of, name string, writes ...snapshot.Write) *snapshot.Obje
 
 func manifest(apiVersion, kind, name string, hooks ...string) snapshot.Manifest {
 	return snapshot.Manifest{
-		Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind},
-		ObjectName: snapshot.ObjectName{Name: name},
-		Hooks:      hooks,
+		APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind,
+		Name:  name,
+		Hooks: hooks,
 	}
 }
 

@@ -90,7 +90,7 @@ func (n node) prunes() bool {
 
 // listed is the schema that n gives a field by name, or that the API server gives it unasked.
 func (n node) listed(name string) slot {
-	s := slot{setting: setting{unpruned: n.unpruned}}
+	s := slot{unpruned: n.unpruned}
 	if i, ok := slices.BinarySearchFunc(n.fields, name, func(m member, name string) int { return strings.Compare(m.name, name) }); ok {
 		s.value = n.fields[i].value
 	}

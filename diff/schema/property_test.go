@@ -52,9 +52,9 @@ func serve(t *rapid.T, spec *props, keepsUnknown bool) *server {
 			Validation: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: &internal},
 		},
 		Status: apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{"v1"}},
-	}
-	crd.Name = "things.example.com"
-	s := &server{Schema: schema.Schema{JSON: marshal(t, root), KeepsUnknownFields: keepsUnknown}, props: spec}
+
+		Name: "things.example.com"}
+	s := &server{JSON: marshal(t, root), KeepsUnknownFields: keepsUnknown, props: spec}
 	defaultsWithoutPruning := keepsUnknown && bytes.Contains(s.JSON, []byte(`"default"`))
 	if defaultsWithoutPruning || len(crdvalidation.ValidateCustomResourceDefinition(context.Background(), &crd)) > 0 {
 		return nil

@@ -16,15 +16,15 @@ import (
 )
 
 func encodedList(t testing.TB, names ...string) []byte {
-	list := metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{Continue: "next"}}
+	list := metav1.PartialObjectMetadataList{Continue: "next"}
 	for _, name := range names {
-		list.Items = append(list.Items, metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		list.Items = append(list.Items, metav1.PartialObjectMetadata{Name: name})
 	}
 	raw, err := list.Marshal()
 	if err != nil {
 		t.Fatal(err)
 	}
-	envelope, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{Kind: "PartialObjectMetadataList"}, Raw: raw}).Marshal()
+	envelope, err := (&runtime.Unknown{Kind: "PartialObjectMetadataList", Raw: raw}).Marshal()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,7 +27,7 @@ func (l *look) vanished() []apiService {
 	for _, name := range slices.Sorted(maps.Keys(l.previous.Groups)) {
 		for _, version := range l.previous.Groups[name].Versions {
 			if !slices.Contains(l.Surface.Groups[name].Versions, version) {
-				gone = append(gone, apiService{GroupVersion: snapshot.GroupVersion{Group: name, Version: version}})
+				gone = append(gone, apiService{Group: name, Version: version})
 			}
 		}
 	}

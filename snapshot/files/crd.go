@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	v1 "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-api/pkg/apis/apiextensions/v1beta1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	conversions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	betaconversions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"recorder/snapshot"
@@ -48,7 +49,7 @@ func (d *Document) CRD() (*CRD, error) {
 		return nil, d.invalid(fault)
 	}
 	var served v1.CustomResourceDefinition
-	if err := conversions.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil); err != nil {
+	if conversions.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, &served, nil) != nil {
 		return nil, d.invalid(&fieldError{path: "spec", detail: "cannot be converted to v1"})
 	}
 	schemas := snapshot.Schemas{}
@@ -101,7 +102,7 @@ func internalCRD(version string, sent []byte) (*apiextensions.CustomResourceDefi
 			return nil, err
 		}
 		v1beta1.SetObjectDefaults_CustomResourceDefinition(&crd)
-		err = v1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
+		err = betaconversions.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, &internal, nil)
 	default:
 		err = errors.ErrUnsupported
 	}

@@ -75,7 +75,7 @@ func (w *walker) glob(pattern string) error {
 	w.folders = []string{w.root}
 	slices.Sort(matches)
 	for _, match := range matches {
-		w.visit(source{File: File{Name: match}}, fs.ModeSymlink)
+		w.visit(source{Name: match}, fs.ModeSymlink)
 	}
 	return nil
 }

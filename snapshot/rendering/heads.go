@@ -69,10 +69,10 @@ func fitOf(value string, written ...string) int {
 	}
 	fit := 0
 	for _, text := range written {
-		switch at := strings.LastIndex(text, "}}"); {
-		case strings.HasSuffix(text, "}}"):
+		switch _, ending, hasAction := strings.CutLast(text, "}}"); {
+		case hasAction && ending == "":
 			fit = max(fit, 1)
-		case at >= 0 && strings.HasSuffix(value, text[at+len("}}"):]):
+		case hasAction && strings.HasSuffix(value, ending):
 			fit = 2
 		}
 	}

@@ -90,7 +90,7 @@ func (c *cluster) call(row *snapshot.Calls, within snapshot.Period, requests int
 	}
 	habits := []snapshot.Verbs{snapshot.List | snapshot.Watch, snapshot.Get, snapshot.Get | snapshot.Patch}
 	today := snapshot.Day{
-		Period:   snapshot.Period{From: within.From.Add(margin()), To: within.To.Add(-margin())},
+		From: within.From.Add(margin()), To: within.To.Add(-margin()),
 		Verbs:    habits[len(row.Build.User+row.API.Resource)%3],
 		Outcomes: snapshot.Answered,
 	}
@@ -157,13 +157,13 @@ func (c *cluster) objects(now time.Time) []snapshot.Part {
 		parts[0].Namespaces = append(parts[0].Namespaces, snapshot.Namespace{Name: name, Labels: snapshot.Labels("team=" + name)})
 	}
 	named := c.Objects / 4
-	lists := []snapshot.ObjectList{{ResourceID: snapshot.ResourceID{Name: "configmaps"}, Count: c.Objects - named}}
+	lists := []snapshot.ObjectList{{Name: "configmaps", Count: c.Objects - named}}
 	for _, d := range c.crds {
 		lists = append(lists, c.list(d, named*d.number/c.CRDs, named*(d.number+1)/c.CRDs, now))
 	}
 	slices.SortFunc(lists, func(a, b snapshot.ObjectList) int { return a.Compare(b.ResourceID) })
 	for _, list := range lists {
-		parts = append(parts, snapshot.Part{Name: list.String(), Facts: snapshot.Facts{Lists: []snapshot.ObjectList{list}}})
+		parts = append(parts, snapshot.Part{Name: list.String(), Lists: []snapshot.ObjectList{list}})
 	}
 	return parts
 }
@@ -174,7 +174,7 @@ func (c *cluster) releases(now time.Time) snapshot.Part {
 		release := snapshot.HelmRelease{ObjectName: objectName(number), Revision: 1 + number%9, Status: "deployed", Time: now}
 		for manifest := range 10 {
 			release.Manifests = append(release.Manifests, snapshot.Manifest{
-				Type:       snapshot.Type{APIVersion: snapshot.GroupVersion{Group: "apps", Version: "v1"}, Kind: "Deployment"},
+				APIVersion: snapshot.GroupVersion{Group: "apps", Version: "v1"}, Kind: "Deployment",
 				ObjectName: objectName(number + manifest*namespaces),
 			})
 		}

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 type props = v1.JSONSchemaProps
@@ -205,8 +204,8 @@ func (d dice) upgrade(number int) (before, after v1.CustomResourceDefinition) {
 		versions[0].Storage = true
 		plural := fmt.Sprintf("loaf%ds", number)
 		return v1.CustomResourceDefinition{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
-			ObjectMeta: metav1.ObjectMeta{Name: plural + ".bakery.test"},
+			APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition",
+			Name: plural + ".bakery.test",
 			Spec: v1.CustomResourceDefinitionSpec{
 				Group: "bakery.test", Scope: v1.NamespaceScoped, Versions: versions,
 				Names: v1.CustomResourceDefinitionNames{Plural: plural, Kind: fmt.Sprintf("Loaf%d", number)},

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	servercompatibility "k8s.io/apiserver/pkg/util/compatibility"
 	basecompatibility "k8s.io/component-base/compatibility"
@@ -139,8 +138,8 @@ func validate(ctx context.Context, next, old *CRD) field.ErrorList {
 // asRead returns a copy of a CRD with only what its author sets, and a release knows.
 func asRead(crd *CRD, release snapshot.Minor) *CRD {
 	read := &CRD{
-		ObjectMeta: metav1.ObjectMeta{Name: crd.Name, Labels: crd.Labels, Annotations: crd.Annotations},
-		Spec:       *crd.Spec.DeepCopy(),
+		Name: crd.Name, Labels: crd.Labels, Annotations: crd.Annotations,
+		Spec: *crd.Spec.DeepCopy(),
 	}
 	for _, schema := range schemasOf(&read.Spec) {
 		dropUnsupported(schema, release)

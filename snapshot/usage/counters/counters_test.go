@@ -61,8 +61,8 @@ func TestOnlyAPrometheusIsOffered(t *testing.T) {
 		"prometheus-k8s": {9090, 9090}, "kps-kube-prometheus-stack-prometheus": {9090, 9090}, "prometheus-server": {80, 80},
 		"thanos-query": {10902, 10902}, "prometheus-node-exporter": {9100, 0}, "prometheus-adapter": {443, 0}, "shop": {9090, 0},
 	} {
-		service := corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: test.port}}}}
-		service.Name = name
+		service := corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: test.port}}},
+			Name: name}
 		if queryPort(&service) != test.want {
 			t.Errorf("%s is offered at port %d", name, queryPort(&service))
 		}

@@ -69,8 +69,8 @@ func encoded(document []byte) []byte { return base64.StdEncoding.AppendEncode(ni
 func TestAReleaseGivesTheHeadsOfItsManifests(t *testing.T) {
 	head := func(apiVersion, kind, name string) snapshot.Manifest {
 		return snapshot.Manifest{
-			Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind},
-			ObjectName: snapshot.ObjectName{Name: name},
+			APIVersion: snapshot.ParseGroupVersion(apiVersion), Kind: kind,
+			Name: name,
 		}
 	}
 	want := snapshot.HelmRelease{

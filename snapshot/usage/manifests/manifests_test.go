@@ -35,12 +35,12 @@ spec:
 )
 
 var sweep = snapshot.Manifest{
-	Type:       snapshot.Type{APIVersion: snapshot.ParseGroupVersion("batch/v1beta1"), Kind: "CronJob"},
-	ObjectName: snapshot.ObjectName{Namespace: "shop", Name: "sweep"},
-	File:       "<stdin>",
-	Labels:     "team=größe",
-	ManagedBy:  snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "shop"}},
-	Hooks:      []string{"pre-upgrade", "post-install"},
+	APIVersion: snapshot.ParseGroupVersion("batch/v1beta1"), Kind: "CronJob",
+	Namespace: "shop", Name: "sweep",
+	File:      "<stdin>",
+	Labels:    "team=größe",
+	ManagedBy: snapshot.ManagedBy{Deployer: snapshot.ArgoCD, ObjectName: snapshot.ObjectName{Name: "shop"}},
+	Hooks:     []string{"pre-upgrade", "post-install"},
 }
 
 func readText(t *testing.T, text string) manifests.Result {

@@ -88,7 +88,7 @@ func withOwnership(object snapshot.Object, meta *metav1.ObjectMeta) snapshot.Obj
 }
 
 func describeVersions(meta *metav1.ObjectMeta, kind string) snapshot.Object {
-	object := snapshot.Object{ObjectName: snapshot.ObjectName{Namespace: meta.Namespace, Name: meta.Name}, Generation: meta.Generation}
+	object := snapshot.Object{Namespace: meta.Namespace, Name: meta.Name, Generation: meta.Generation}
 	for _, entry := range meta.ManagedFields {
 		write := snapshot.Write{
 			Manager:     entry.Manager,

@@ -46,7 +46,7 @@ func addSpec(facts *snapshot.Facts, holder snapshot.ResourceID, text []byte) err
 	} {
 		if reference.Kind != "" {
 			facts.Referrers = append(facts.Referrers, snapshot.Referrer{
-				Holder: holder, ObjectName: snapshot.ObjectName{Namespace: meta.Namespace, Name: meta.Name}, To: reference,
+				Holder: holder, Namespace: meta.Namespace, Name: meta.Name, To: reference,
 				Labels: snapshot.LabelsOf(meta.Labels), ManagedBy: snapshot.ManagedByOf(meta.Labels, meta.Annotations),
 			})
 		}

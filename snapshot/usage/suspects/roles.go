@@ -140,7 +140,7 @@ func candidatesFor(calls Calls, grants map[snapshot.ObjectName]*grant) []*candid
 			}
 			for _, account := range grant.accounts {
 				if found[account] == nil {
-					found[account] = &candidate{Suspect: snapshot.Suspect{ObjectName: account}}
+					found[account] = &candidate{ObjectName: account}
 				}
 				found[account].add(grant.role, matchOf(rule, calls.Resource), verbs)
 			}

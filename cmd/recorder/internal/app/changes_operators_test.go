@@ -28,7 +28,7 @@ func TestADiffNamesAnOperatorsRelease(t *testing.T) {
 		return surface
 	}
 	helm := []snapshot.HelmRelease{{
-		ObjectName: snapshot.ObjectName{Namespace: "ops", Name: "op"}, Chart: "widget", ChartVersion: "2.0.0",
+		Namespace: "ops", Name: "op", Chart: "widget", ChartVersion: "2.0.0",
 		CRDsFolder: []string{"widgets.example.com"},
 	}}
 	plain, labelled := withWidgets("v1beta1", snapshot.CRD{}), withWidgets("v1", snapshot.CRD{Release: "v1.0"})

@@ -45,8 +45,8 @@ func (a Activity) unnamedCallers(evidence *snapshot.Evidence, now, future snapsh
 		if harmless && finding == nil {
 			continue
 		}
-		caller := Caller{Finding: finding, Calls: perDay(usage.API), Moved: make([]uint64, len(a.Days))}
-		caller.Usage = diff.Usage{
+		caller := Caller{
+			Finding: finding, Calls: perDay(usage.API), Moved: make([]uint64, len(a.Days)),
 			Client: unnamed, API: usage.API, Verbs: usage.Verbs, Requests: usage.Requests, LastSeen: usage.LastSeen,
 			Source: snapshot.SourceCounters, Status: usage.Status, RemovedIn: usage.RemovedIn,
 		}

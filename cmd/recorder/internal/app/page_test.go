@@ -170,8 +170,8 @@ func TestPageKnowsWhetherTheClusterIsUnseen(t *testing.T) {
 		"a daemon whose look hangs":  {daemon: &Daemon{LongestPause: time.Minute}, want: true},
 		"a daemon whose look failed": {daemon: &Daemon{LongestPause: 48 * time.Hour, Failure: errors.New("refused")}, want: true},
 	} {
-		page := Page{Daemon: test.daemon, Timeline: snapshot.Timeline{LastSeen: seen, Gaps: snapshot.Periods{test.gap}}}
-		page.Time = inMarch(10, 0)
+		page := Page{Daemon: test.daemon, Timeline: snapshot.Timeline{LastSeen: seen, Gaps: snapshot.Periods{test.gap}},
+			Time: inMarch(10, 0)}
 		if page.Unseen() != test.want {
 			t.Errorf("%s: unseen is %v", name, !test.want)
 		}

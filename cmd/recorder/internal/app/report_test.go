@@ -85,7 +85,8 @@ func TestALogDatesANewVersionThoughItsCallsAreSummed(t *testing.T) {
 	for day := 6; day <= 9; day++ {
 		tally.Of(snapshot.Build{User: "qa", UserAgent: "app/1"}, gadgetsAt("v1")).Add(1, inMarch(day, 1), snapshot.List, snapshot.Answered)
 	}
-	tally.Of(snapshot.Build{User: "ci", UserAgent: "kubectl/1"}, gadgetsAt("v1beta1")).Add(1, inMarch(8, 1), snapshot.List, snapshot.Answered)
+	kubectl := snapshot.Build{User: "ci", UserAgent: "kubectl/1"}
+	tally.Of(kubectl, gadgetsAt("v1beta1")).Add(1, inMarch(8, 1), snapshot.List, snapshot.Answered)
 	if err := h.Update(t.Context(), func(w *store.Writer) error { return w.AddTally(&tally, h.Now()) }); err != nil {
 		t.Fatal(err)
 	}

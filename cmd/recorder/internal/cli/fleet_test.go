@@ -22,13 +22,12 @@ import (
 // fleetReport is a fresh report with full coverage.
 func fleetReport(cluster string, findings ...readiness.Finding) app.Report {
 	now := time.Now().UTC()
-	report := app.Report{Document: app.NewDocument(), Report: readiness.Report{
+	report := app.Report{Document: app.NewDocument(),
 		Cluster: cluster, Release: "v1.24.3", Target: "1.25", Time: now, Verdict: readiness.Ready, Findings: findings,
 		Coverage: []snapshot.Coverage{
 			{Source: snapshot.SourceDiscovery, State: snapshot.Complete, To: now},
 			{Source: snapshot.SourceAudit, State: snapshot.Complete, To: now},
-		},
-	}}
+		}}
 	if report.Count(readiness.Blocker) > 0 {
 		report.Verdict = readiness.Blocked
 	}
@@ -153,7 +152,7 @@ func TestFleetPutsTheWorstFirstAndFindsWhatIsShared(t *testing.T) {
 		t.Errorf("got %s and the order %s", all.Verdict, order)
 	}
 	want := []fleet.SharedCause{{
-		Cause:    fleet.Cause{Rule: readiness.ClientCalls, API: "batch/v1beta1", Resource: "cronjobs"},
+		Rule: readiness.ClientCalls, API: "batch/v1beta1", Resource: "cronjobs",
 		Clusters: []string{"b", "c", "d"},
 		Subjects: []fleet.SharedSubject{{ID: ci.ID, Subject: "ci", Clusters: []string{"b", "d"}}},
 	}}

@@ -15,7 +15,6 @@ import (
 
 	"recorder/cmd/recorder/internal/app"
 	"recorder/diff"
-	"recorder/diff/readiness"
 	"recorder/snapshot"
 	"recorder/snapshot/usage/audit/audittest"
 )
@@ -62,12 +61,12 @@ func TestIntakesWaitWhileNothingCanBeCommitted(t *testing.T) {
 
 func TestMetricsAreBoundedAndDocumented(t *testing.T) {
 	d := testDaemon(t)
-	clients := []diff.Usage{{API: snapshot.API{Group: "z.example.com", Version: "v1beta1", Resource: "pots"}, Status: diff.Deprecated}}
+	clients := []diff.Usage{{Group: "z.example.com", Version: "v1beta1", Resource: "pots", Status: diff.Deprecated}}
 	for i := range 1000 {
-		clients = append(clients, diff.Usage{API: snapshot.API{Version: "v1", Resource: fmt.Sprint("guess", i)}, Status: diff.NotServed})
+		clients = append(clients, diff.Usage{Version: "v1", Resource: fmt.Sprint("guess", i), Status: diff.NotServed})
 	}
 	coverage := []snapshot.Coverage{{Source: snapshot.SourceAudit, To: time.Now()}}
-	d.metrics.readiness.set(app.Report{Report: readiness.Report{Coverage: coverage}}, clients)
+	d.metrics.readiness.set(app.Report{Coverage: coverage}, clients)
 	response := httptest.NewRecorder()
 	d.routes().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	text := response.Body.String()

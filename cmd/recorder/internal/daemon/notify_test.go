@@ -93,7 +93,7 @@ func TestOnlyConfirmedReleasesAreNotified(t *testing.T) {
 		surface.Release = snapshot.Release{Minor: step.release}
 		recorded, err := d.History.Append(t.Context(), snapshot.Observation{Cluster: snapshot.Cluster{UID: "1"}, Surface: surface})
 		must(t, err)
-		report := app.Report{Report: readiness.Report{Release: step.release.String(), Target: (step.release + 1).String()}}
+		report := app.Report{Release: step.release.String(), Target: (step.release + 1).String()}
 		if recorded.Observation.Number > 1 {
 			report.Findings = []readiness.Finding{{ID: report.Target, Severity: readiness.Blocker}}
 		}

@@ -36,7 +36,7 @@ type blocker struct {
 }
 
 func blockerOf(f readiness.Finding) blocker {
-	return blocker{Cause: Cause{Rule: f.Rule, API: f.API, Resource: f.Resource}, id: f.ID, subject: f.Subject}
+	return blocker{Rule: f.Rule, API: f.API, Resource: f.Resource, id: f.ID, subject: f.Subject}
 }
 
 // sharedCauses puts the causes and subjects of the most clusters first.

@@ -67,13 +67,13 @@ func TestAStreamedReportOrPlanIsTheSameText(t *testing.T) {
 	finding := readiness.Finding{Subject: "\nfindings: [] \u202e", Evidence: []readiness.Fact{{Detail: `"findings": []`}}}
 	for _, findings := range [][]readiness.Finding{{}, {finding}, {finding, finding}} {
 		for _, format := range []Format{JSON, YAML} {
-			report := app.Report{Report: readiness.Report{Cluster: finding.Subject, Target: finding.Evidence[0].Detail, Findings: findings}}
+			report := app.Report{Cluster: finding.Subject, Target: finding.Evidence[0].Detail, Findings: findings}
 			var want, got bytes.Buffer
 			if err := errors.Join(Data(&want, format, report), ReportData(&got, format, report)); err != nil {
 				t.Fatal(err)
 			}
 			stages := []plan.Stage{{Steps: []plan.Step{{Findings: []string{}}}}}
-			planned := app.Plan{Plan: plan.Plan{Report: report.Report, Stages: stages}}
+			planned := app.Plan{Report: report.Report, Stages: stages}
 			if err := errors.Join(Data(&want, format, planned), PlanData(&got, format, planned)); err != nil {
 				t.Fatal(err)
 			}

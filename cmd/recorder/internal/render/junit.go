@@ -129,7 +129,7 @@ func summaryLines(report app.Report) []string {
 
 // explain gives one finding in full, as the table does.
 func explain(finding readiness.Finding) string {
-	s := &screen{Style: Style{All: true}}
+	s := &screen{All: true}
 	cause := []readiness.Finding{finding}
 	s.say(plain, "", causeTitle(cause))
 	s.cause(cause)

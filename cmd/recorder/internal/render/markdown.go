@@ -95,7 +95,7 @@ func code(name string) string {
 func cell(name string) string { return code(strings.ReplaceAll(name, "|", `\x7c`)) }
 
 func fenced(style Style, draw func(*screen)) string {
-	s := &screen{Style: Style{All: style.All}}
+	s := &screen{All: style.All}
 	draw(s)
 	fence := ticks(s.out.String(), 3)
 	return fence + "text\n" + s.out.String() + fence + "\n"

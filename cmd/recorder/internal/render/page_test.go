@@ -63,7 +63,7 @@ func TestPageDrawsZeroOnlyWhereALogShowsIt(t *testing.T) {
 	}
 	charts := newCallCharts(app.Page{Activity: app.Activity{Days: days, Callers: []app.Caller{
 		{Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: make([]uint64, 6)},
-		{Usage: diff.Usage{Requests: 5}, Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: []uint64{4: 9, 5: 0}},
+		{Requests: 5, Calls: []uint64{5, 0, 0, 0, 0, 0}, Moved: []uint64{4: 9, 5: 0}},
 	}}})
 	silent, moved := charts.Charts.Head[0], charts.Charts.Head[1]
 	if silent.Zero != "M45 100h0M55 100h0" || !strings.HasSuffix(silent.Summary, ": 0, 0, unknown, unknown, unknown, 5") {
@@ -95,10 +95,10 @@ func TestPageKeepsEveryNameAsText(t *testing.T) {
 		}},
 		Lanes: []app.Lane{{
 			ResourceID: api.ResourceID(), Tracks: []app.Track{{Version: name, Bands: []app.Band{{From: 0, To: 2}}}},
-			Events: []app.Event{{At: 1, Change: diff.Change{Type: diff.Schema, Version: name}}},
+			Events: []app.Event{{At: 1, Type: diff.Schema, Version: name}},
 		}},
 		Activity: app.Activity{Days: make([]app.AuditDay, 1), Callers: []app.Caller{{
-			Usage:   diff.Usage{Client: snapshot.Client{User: name, Agent: name}, API: api},
+			User: name, Agent: name, API: api,
 			Finding: &readiness.Finding{Message: name}, Calls: []uint64{1}, Moved: []uint64{0},
 		}}},
 	}

@@ -108,11 +108,12 @@ func newLaneChart(lane app.Lane, moments []snapshot.Moment, axis axis) laneChart
 		drawn := trackChart{Version: track.Version}
 		for i, band := range track.Bands {
 			label := describeStanding(band.Standing)
-			drawn.Bands = append(drawn.Bands, bandChart{Label: label, stretch: stretch{
-				X: axis.places[band.From], Width: axis.places[band.To] - axis.places[band.From],
+			from, to := minute(axis.times[band.From]), minute(axis.times[band.To])
+			drawn.Bands = append(drawn.Bands, bandChart{
+				Label: label, X: axis.places[band.From], Width: axis.places[band.To] - axis.places[band.From],
 				Class: strings.NewReplacer(", ", " ", " ", "-").Replace(label),
-				Title: fmt.Sprintf("%s %s from %s to %s", track.Version, label, minute(axis.times[band.From]), minute(axis.times[band.To])),
-			}})
+				Title: fmt.Sprintf("%s %s from %s to %s", track.Version, label, from, to),
+			})
 			if continued := i+1 < len(track.Bands) && track.Bands[i+1].From == band.To; !continued && band.To < len(moments) {
 				title := track.Version + " removed at " + when(moments[band.To])
 				drawn.Ends = append(drawn.Ends, mark{X: axis.places[band.To], Title: title})

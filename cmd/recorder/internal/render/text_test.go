@@ -33,17 +33,16 @@ func hostileReport() app.Report {
 	}
 	harmless := finding
 	harmless.Severity, harmless.Exemption = readiness.Info, hostile
-	return app.Report{Report: readiness.Report{
+	return app.Report{
 		Cluster: hostile, Target: hostile, Scope: hostile, Verdict: readiness.Blocked, Findings: []readiness.Finding{finding, harmless},
 		Coverage:  []snapshot.Coverage{{Source: snapshot.SourceHelm, State: snapshot.Partial, Detail: hostile, Unread: []string{hostile}}},
-		NotJudged: []readiness.NotJudged{{API: hostile, Manifests: 1}},
-	}}
+		NotJudged: []readiness.NotJudged{{API: hostile, Manifests: 1}}}
 }
 
 func TestNamesStayTextInEveryFormat(t *testing.T) {
 	report, style := hostileReport(), render.Style{}
 	api := snapshot.API{Group: hostile, Version: hostile, Resource: hostile}
-	usages := []diff.Usage{{Client: snapshot.Client{User: hostile, Agent: hostile}, API: api, Status: diff.NotServed}}
+	usages := []diff.Usage{{User: hostile, Agent: hostile, API: api, Status: diff.NotServed}}
 	changes := app.Changes{
 		Cluster:  hostile,
 		From:     hostile,
@@ -58,7 +57,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	step := plan.Step{
 		When: readiness.Before, Do: hostile, Owner: hostile, Run: hostile, Commands: []string{hostile}, Findings: []string{""},
 	}
-	staged := app.Plan{Plan: plan.Plan{Report: report.Report, Stages: []plan.Stage{{Target: hostile, Steps: []plan.Step{step}}}}}
+	staged := app.Plan{Report: report.Report, Stages: []plan.Stage{{Target: hostile, Steps: []plan.Step{step}}}}
 	for name, write := range map[string]func(io.Writer) error{
 		"report":   func(w io.Writer) error { return render.Report(w, style, report) },
 		"diff":     func(w io.Writer) error { return render.Diff(w, style, changes) },
@@ -148,11 +147,9 @@ func TestTablesFitAndKeepNamesWhole(t *testing.T) {
 	var usages []diff.Usage
 	for _, user := range []string{"ci", long, "運用チーム"} {
 		usages = append(usages, diff.Usage{
-			Client: snapshot.Client{
-				User:  user,
-				Agent: "inventory-controller",
-			},
-			API:       snapshot.API{Group: "batch", Version: "v1beta1", Resource: "cronjobs"},
+			User:  user,
+			Agent: "inventory-controller",
+			Group: "batch", Version: "v1beta1", Resource: "cronjobs",
 			Verbs:     snapshot.Writes.Names(),
 			Requests:  1234567,
 			Estimated: true,
