@@ -3,10 +3,9 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"slices"
-
-	fastjson "github.com/goccy/go-json"
 
 	"recorder/snapshot"
 )
@@ -32,7 +31,7 @@ type observation struct {
 
 func decodeEvent(payload []byte) (*event, error) {
 	var e event
-	if err := fastjson.Unmarshal(payload, &e); err != nil {
+	if err := json.Unmarshal(payload, &e); err != nil {
 		return nil, err
 	}
 	set := []bool{

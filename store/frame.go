@@ -9,7 +9,6 @@ import (
 	"hash/crc32"
 	"strings"
 
-	fastjson "github.com/goccy/go-json"
 	"go.etcd.io/bbolt"
 
 	"recorder/snapshot"
@@ -124,13 +123,12 @@ func getDocument[T any](r *Reader, k key) (document T, err error) {
 	return document, err
 }
 
-// expandJSON does without encoding/json, which would take four times as long over a cluster's objects.
 func expandJSON[T any](compressed []byte, document *T) error {
 	data, err := compress.Expand(nil, compressed)
 	if err != nil {
 		return err
 	}
-	return fastjson.Unmarshal(data, document)
+	return json.Unmarshal(data, document)
 }
 
 func compressJSON[T any](document T) ([]byte, error) {

@@ -2,13 +2,12 @@ package catalog
 
 import (
 	"embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/goccy/go-json"
 )
 
 //go:embed data

@@ -3,11 +3,11 @@ package render
 import (
 	"bufio"
 	"bytes"
+	"encoding/json/jsontext"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 

@@ -2,11 +2,10 @@ package frame
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"strings"
-
-	"github.com/goccy/go-json/jsontext"
 )
 
 // lenient takes what encoding/json takes. An API server cuts user agents in the middle of a character.
