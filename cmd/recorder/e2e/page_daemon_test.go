@@ -27,6 +27,8 @@ func (b tab) advisesOnlyRun(usage string) {
 func TestPageOfTheDaemonFollowsTheCluster(t *testing.T) {
 	plane := controlplane.ForTest(t, "1.25")
 	applyCRD(t, plane.APIServer, "externalsecrets.external-secrets.io", "v1*", "v1beta1")
+	// A CRD whose server stops while establishing it stays out of discovery for minutes after the restart.
+	untilServed(t, plane, "/apis/external-secrets.io/v1")
 	plane.StopAPIServer()
 	recorder := newCLI(t, plane.Kubeconfig(controlplane.Admin))
 	usage := recorder.run(0, "run", "--help")
