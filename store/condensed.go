@@ -81,15 +81,26 @@ func condensedCopies(rows []*snapshot.Calls) []*snapshot.Calls {
 	return copies
 }
 
-// checkCondensed makes sure that a segment's second record agrees with its first.
-func (r *Reader) checkCondensed(s segment) error {
-	if !s.Condensed {
-		return nil
+// checkRun checks each condensed record of a run, whose segments add up to the tally.
+func (r *Reader) checkRun(run []segment, tally *snapshot.Tally) (err error) {
+	for _, s := range run {
+		if !s.Condensed {
+			continue
+		}
+		if len(run) > 1 {
+			if tally, err = r.merged([]segment{s}, segments.Selection{}); err != nil {
+				return err
+			}
+		}
+		if err := r.checkCondensed(s, tally); err != nil {
+			return err
+		}
 	}
-	days, err := r.merged([]segment{s}, segments.Selection{})
-	if err != nil {
-		return err
-	}
+	return nil
+}
+
+// checkCondensed makes sure that a segment's second record agrees with the days in its first.
+func (r *Reader) checkCondensed(s segment, days *snapshot.Tally) error {
 	want, err := s.Encode(condensedCopies(days.Rows()))
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 
 	verified := Verified{Bytes: r.pages.FileSize()}
 	var err error
-	verified.Contents, err = r.walk(ctx, visitor{event: func(e *loggedEvent) error {
+	verified.Contents, err = r.walk(ctx, visitor{calls: r.checkRun, event: func(e *loggedEvent) error {
 		if e.chain == saved {
 			verified.SavedHeadEvents = e.sequence
 		}
@@ -80,9 +80,6 @@ func (r *Reader) verify(ctx context.Context, saved hash) (Verified, error) {
 		return Verified{}, err
 	}
 	if _, err := r.Counts(time.Time{}); err != nil {
-		return Verified{}, err
-	}
-	if err := inParallel(len(r.head.Segments), func(i int) error { return r.checkCondensed(r.head.Segments[i]) }); err != nil {
 		return Verified{}, err
 	}
 	named := r.head.countNamed() + verified.Schemas
