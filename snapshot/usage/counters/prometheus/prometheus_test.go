@@ -273,3 +273,27 @@ func TestStepsFollowEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryResourceIsReadAWeekAtATime(t *testing.T) {
+	var tooLong atomic.Int32
+	whole := &store{servers: oneServer()}
+	client, err := New(Config{Address: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start, _ := strconv.ParseFloat(r.FormValue("start"), 64)
+		end, _ := strconv.ParseFloat(r.FormValue("end"), 64)
+		if strings.Contains(r.FormValue("query"), `resource!=""`) && end-start > (7*24*time.Hour).Seconds() {
+			tooLong.Add(1)
+		}
+		whole.ServeHTTP(w, r)
+	}))}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	month := snapshot.Period{From: lastHours.To.Add(-30 * 24 * time.Hour), To: lastHours.To}
+	counts, err := client.Read(t.Context(), Query{Period: month})
+	if err != nil || tooLong.Load() > 0 {
+		t.Fatalf("%d queries span over a week (%v)", tooLong.Load(), err)
+	}
+	if len(counts.Processes) != 1 || counts.Processes[0].Since.After(month.From) {
+		t.Errorf("the weeks do not join into one process since %s: %v", month.From, counts.Processes)
+	}
+}

@@ -25,6 +25,8 @@ const (
 	mostNamed = 150
 	// mostJoined bounds the resources that share one query. "or" costs a Prometheus more for each point than reading it does.
 	mostJoined = 30
+	// broadSpan bounds the time in one query for more resources than that. A month of them can outlast Prometheus's limit.
+	broadSpan = 7 * 24 * time.Hour
 )
 
 // Query says what to read.
@@ -39,10 +41,10 @@ type Query struct {
 // Read gives the calls of a period, and the time that the samples cover. With an *Error
 // the counts hold whatever calls did come to light, and claim no time.
 func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	counts := &snapshot.Counts{}
-	found, err := c.survey(ctx, query.Period)
+	briefly, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	found, err := c.survey(briefly, query.Period)
 	if err != nil {
 		return counts, err
 	}
@@ -60,6 +62,9 @@ func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error
 		})
 	}
 	steps := stepsOver(query.Period)
+	if query.Only == nil || len(query.Only) > mostJoined {
+		steps = split(steps, broadSpan)
+	}
 	for _, r := range steps {
 		for _, expression := range c.valuesQueries(found, query.Only, r.Step) {
 			ask(&values, expression, r)
@@ -90,6 +95,8 @@ func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error
 }
 
 func (c *Client) query(ctx context.Context, expression string, steps v1.Range) (model.Matrix, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	value, warnings, _, err := c.api.QueryRange(ctx, expression, steps)
 	matrix, isMatrix := value.(model.Matrix)
 	if err == nil && !isMatrix {
@@ -166,12 +173,18 @@ func stepsOver(period snapshot.Period) []v1.Range {
 
 // evenSteps span a period on multiples of the step, to which a caching front end would move them anyway.
 func evenSteps(period snapshot.Period, step time.Duration) []v1.Range {
-	var ranges []v1.Range
-	end := period.To.Add(step - 1).Truncate(step)
-	for start := period.From.Truncate(step); !start.After(end); start = start.Add(mostSteps * step) {
-		ranges = append(ranges, v1.Range{Start: start, End: earlier(start.Add((mostSteps-1)*step), end), Step: step})
+	whole := v1.Range{Start: period.From.Truncate(step), End: period.To.Add(step - 1).Truncate(step), Step: step}
+	return split([]v1.Range{whole}, mostSteps*step)
+}
+
+// split keeps every step, in ranges of at most a span, which is a multiple of their steps.
+func split(ranges []v1.Range, span time.Duration) (pieces []v1.Range) {
+	for _, r := range ranges {
+		for start := r.Start; !start.After(r.End); start = start.Add(span) {
+			pieces = append(pieces, v1.Range{Start: start, End: earlier(start.Add(span-r.Step), r.End), Step: r.Step})
+		}
 	}
-	return ranges
+	return pieces
 }
 
 func earlier(a, b time.Time) time.Time {
