@@ -38,13 +38,14 @@ type Query struct {
 	Lives []snapshot.Period
 }
 
+// isBroad reports whether the resources are too many for one query. Nil stands for all.
+func isBroad(only []snapshot.ResourceID) bool { return only == nil || len(only) > mostJoined }
+
 // Read gives the calls of a period, and the time that the samples cover. With an *Error
 // the counts hold whatever calls did come to light, and claim no time.
 func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error) {
 	counts := &snapshot.Counts{}
-	briefly, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	found, err := c.survey(briefly, query.Period)
+	found, err := c.survey(ctx, query.Period)
 	if err != nil {
 		return counts, err
 	}
@@ -62,7 +63,7 @@ func (c *Client) Read(ctx context.Context, query Query) (*snapshot.Counts, error
 		})
 	}
 	steps := stepsOver(query.Period)
-	if query.Only == nil || len(query.Only) > mostJoined {
+	if isBroad(query.Only) {
 		steps = split(steps, broadSpan)
 	}
 	for _, r := range steps {
@@ -135,7 +136,7 @@ func (c *Client) valuesQueries(found survey, only []snapshot.ResourceID, step ti
 	const watch = `verb="WATCH"`
 	small := strings.Join(append(parts, last(c.series(counters.OldWatchesMetric, wanted, watch))), " or ")
 	queries := []string{small, last(c.series(counters.WatchesMetric, wanted, watch)), last(c.series(counters.RequestsMetric, wanted))}
-	if only != nil && len(only) <= mostJoined {
+	if !isBroad(only) {
 		return []string{strings.Join(queries, " or ")}
 	}
 	return queries

@@ -31,6 +31,8 @@ type survey struct {
 }
 
 func (c *Client) survey(ctx context.Context, period snapshot.Period) (survey, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	series, warnings, _, err := c.api.Series(ctx, []string{c.series(counters.RequestsMetric)}, period.From, period.To)
 	if err := c.explain(warnings, err); err != nil {
 		return survey{}, err
